@@ -1,0 +1,76 @@
+"""Turns an exchange (what the assistant had just said, and the message) into the summarizer's input arrays.
+
+Training and inference both use this, so the model always sees what it was trained on.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import log
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from edge_assistant.inference.words import Word
+
+UNKNOWN, START, END_OF_FACT, END = range(4)
+SPECIAL_WORDS = ["<unknown>", "<start>", "<end of fact>", "<end>"]
+SHAPES = 8
+RARITY_BINS = 8
+PREVIOUS_WORDS = 48  # The question comes at the end of a reply.
+_PIECES_PER_WORD = 4  # Enough to tell what kind of word it is; the text itself is copied by offset.
+_MAX_PIECES = 510
+
+
+@dataclass
+class Vocabulary:
+    words: list[str]  # What the decoder may write without pointing, commonest first.
+    idf: dict[str, float]  # Of common words; any other counts as the rarest.
+    ids: dict[str, int] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.ids = {word: i for i, word in enumerate(self.words)}
+
+
+def _shape(text: str) -> int:
+    if text.isdigit():
+        return 1
+    if any(character.isdigit() for character in text):
+        return 2
+    if text.islower():
+        return 3
+    if text.istitle():
+        return 4
+    if text.isupper():
+        return 5
+    return 6 if text.isalpha() else 7
+
+
+def encode_exchange(
+    previous: Sequence[Word], message: Sequence[Word], tokenizer: Tokenizer, vocabulary: Vocabulary
+) -> dict[str, NDArray[np.int64]]:
+    """`pieces` is [tokens, 4]: id, speaker, shape, TF-IDF bin. `words` is [words, 3]: first token, id, sentence."""
+    source = [*previous, *message]
+    keys = [word.key for word in source]
+    counts = Counter(keys)
+    encoding = tokenizer.encode(keys, is_pretokenized=True, add_special_tokens=False)
+    ids_by_word: list[list[int]] = [[] for _ in source]
+    for token, index in zip(encoding.ids, encoding.word_ids, strict=True):
+        ids_by_word[index].append(token)
+    limit = min(_PIECES_PER_WORD, (_MAX_PIECES - 1) // len(source))
+    if len(encoding.ids) < _MAX_PIECES - len(source):
+        limit = _PIECES_PER_WORD
+
+    separator, unknown = tokenizer.token_to_id("[SEP]"), tokenizer.token_to_id("[UNK]")
+    pieces, words, sentence = [(tokenizer.token_to_id("[CLS]"), 0, 0, 0)], [], 0
+    for i, (word, key, ids) in enumerate(zip(source, keys, ids_by_word, strict=True)):
+        if i == len(previous):
+            pieces.append((separator, 0, 0, 0))
+        sentence += word.opens_sentence
+        words.append((len(pieces), vocabulary.ids.get(key, UNKNOWN), sentence))
+        rarity = min(RARITY_BINS - 1, int((1 + log(counts[key])) * vocabulary.idf.get(key, RARITY_BINS)))
+        speaker = int(i >= len(previous))
+        pieces += [(token, speaker, _shape(word.text), rarity) for token in ids[:limit] or [unknown]]
+    pieces.append((separator, 1, 0, 0))
+    return {"pieces": np.array(pieces, np.int64), "words": np.array(words, np.int64)}

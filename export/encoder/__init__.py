@@ -1,0 +1,1 @@
+"""Exports and quantizes the search encoder."""

@@ -1,0 +1,1 @@
+"""Turns a Llama checkpoint into a fused, quantized ONNX graph, without torch."""

@@ -1,0 +1,1 @@
+"""Trains, exports and quantizes the fact summarizer."""
