@@ -1,16 +1,14 @@
-"""Opens ONNX sessions and tokenizers, and checks the shipped model files against their manifest."""
+"""Opens ONNX sessions and tokenizers, and batches their inputs."""
 
-import hashlib
-import json
-from importlib.resources import files
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 import onnxruntime as ort
-from tokenizers import Tokenizer
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer
 
-from edge_assistant.errors import ModelError
-
-SHIPPED = Path(str(files("edge_assistant.models")))
+_BATCH_TOKENS = 512
 
 
 def open_session(path: Path, *, threads: int = 0) -> ort.InferenceSession:
@@ -26,23 +24,20 @@ def open_tokenizer(path: Path) -> Tokenizer:
     """Open a tokenizer that reads a typed control token, such as `<|im_end|>`, as plain text."""
     tokenizer = Tokenizer.from_file(str(path))
     tokenizer.encode_special_tokens = True
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
     return tokenizer
 
 
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def manifest() -> dict[str, dict[str, str]]:
-    """The SHA-256 of each shipped file, by model and file name."""
-    return dict(json.loads((SHIPPED / "manifest.json").read_text("utf-8")))
-
-
-def shipped_model(name: str) -> Path:
-    """The folder of a shipped model, once every file in it is known to be intact."""
-    for file, expected in manifest()[name].items():
-        path = SHIPPED / name / file
-        if not path.is_file() or checksum(path) != expected:
-            raise ModelError(f"The {name}'s file {path} is missing or damaged. Reinstall edge-assistant.")
-    return SHIPPED / name
+def batches(encodings: Sequence[Encoding]) -> Iterator[tuple[list[int], dict[str, NDArray[np.int64]]]]:
+    """A BERT's inputs, in batches of like length, each with its rows' places in `encodings`."""
+    waiting = sorted(range(len(encodings)), key=lambda place: -len(encodings[place]))
+    while waiting:
+        width = len(encodings[waiting[0]])
+        places = [i for i in waiting[: max(1, _BATCH_TOKENS // width)] if len(encodings[i]) > 0.8 * width]
+        del waiting[: len(places)]
+        arrays = np.zeros((3, len(places), width), np.int64)
+        for row, place in enumerate(places):
+            encoding = encodings[place]
+            arrays[:, row, : len(encoding)] = encoding.ids, encoding.attention_mask, encoding.type_ids
+        yield places, dict(zip(("input_ids", "attention_mask", "token_type_ids"), arrays, strict=True))

@@ -1,0 +1,1 @@
+"""One turn: recall, prompt, stream, remember."""

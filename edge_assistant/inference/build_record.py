@@ -1,0 +1,74 @@
+"""What a built generator was made from, and whether it is still fit to load. Imports no model library."""
+
+import json
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, TypedDict
+
+from edge_assistant.errors import ModelError
+from edge_assistant.inference.shipped import SHIPPED, manifest
+from edge_assistant.paths import generator_folder
+
+RECORD = "build.json"
+RECIPE = 1  # Raise it when the graph or this record changes: users are then told to run setup again.
+
+
+class Turns(TypedDict):
+    """The chat template's text, control tokens included, that comes before each kind of content."""
+
+    before_system: str
+    before_first: str
+    before_user: str
+    before_reply: str
+    stop_ids: list[int]
+
+
+@dataclass(frozen=True)
+class BuildRecord:
+    source: str
+    weights: str  # SHA-256 of the base weights
+    calibration: str | None  # SHA-256 of the shipped calibration that was applied
+    files: dict[str, str]
+    positions: int
+    frequencies: list[float]
+    turns: Turns
+    recipe: int = RECIPE
+
+    @classmethod
+    def check(cls, model: str) -> Self:
+        """The record of an intact, current build."""
+        folder = generator_folder(model)
+        remedy = f"Run: edge-assistant setup --model {model}"
+        if not folder.is_dir():
+            raise ModelError(f"The generator {model} is not set up yet. {remedy}")
+        try:
+            values = json.loads((folder / RECORD).read_bytes())
+            shipped = manifest().get("generator", {}).get(_calibration_name(values["weights"]))
+            if values["recipe"] != RECIPE or values["calibration"] != shipped:
+                raise ModelError(f"The generator {model} was built by another release. {remedy}")
+            record = cls(**values)
+            if any(fingerprint(folder / name) != expected for name, expected in record.files.items()):
+                raise ValueError("A file has changed.")
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise ModelError(f"The generator's files in {folder} are missing or damaged. {remedy}") from error
+        return record
+
+
+def fingerprint(path: Path) -> str:
+    """A CRC: it finds damage, and is quick enough to run over a gigabyte at each start."""
+    crc = 0
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            crc = zlib.crc32(chunk, crc)
+    return f"{crc:08x}"
+
+
+def _calibration_name(weights: str) -> str:
+    return f"{weights[:64]}.safetensors"
+
+
+def calibration_for(weights: str) -> Path | None:
+    """The shipped calibration for the base weights with this checksum."""
+    name = _calibration_name(weights)
+    return SHIPPED / "generator" / name if name in manifest().get("generator", {}) else None

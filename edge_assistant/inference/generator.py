@@ -1,0 +1,129 @@
+"""The language model. It keeps one KV cache, and reads only the part of a prompt that differs from what it holds."""
+
+import mmap
+from collections.abc import Iterator, Sequence
+from os.path import commonprefix
+
+import numpy as np
+import onnxruntime as ort
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+from tokenizers.decoders import DecodeStream
+
+from edge_assistant.inference.build_record import BuildRecord
+from edge_assistant.inference.runtime import open_session, open_tokenizer
+from edge_assistant.inference.sampling import Sampler
+from edge_assistant.paths import generator_folder
+
+_CHUNK = 256  # Tokens read in one run; it bounds the memory for activations.
+
+
+class Interrupt:
+    """Ends the generator's work within milliseconds, from any thread."""
+
+    def __init__(self) -> None:
+        self.options = ort.RunOptions()
+        self.options.log_severity_level = 4
+
+    def set(self) -> None:
+        self.options.terminate = True
+
+    def __bool__(self) -> bool:
+        return bool(self.options.terminate)
+
+
+class Generator:
+    """Not safe for two threads at once."""
+
+    def __init__(self, model: str, *, context: int = 2048, threads: int = 0) -> None:
+        self.record = BuildRecord.check(model)
+        self.context = min(context, self.record.positions)
+        self.tokens: list[int] = []  # What the cache holds.
+        folder, turns = generator_folder(model), self.record.turns
+        self._tokenizer: Tokenizer = open_tokenizer(folder / "tokenizer.json")
+        self._tokenizer.encode_special_tokens = False
+        self.before_system, self.before_first = self.encode(turns["before_system"]), self.encode(turns["before_first"])
+        self.before_user, self.before_reply = self.encode(turns["before_user"]), self.encode(turns["before_reply"])
+        self._tokenizer.encode_special_tokens = True
+        special = {id_ for id_, token in self._tokenizer.get_added_tokens_decoder().items() if token.special}
+        self._stops = special | set(turns["stop_ids"])
+
+        self._session = open_session(folder / "generator.onnx", threads=threads)
+        slots = [value for value in self._session.get_inputs() if value.name.startswith("past.")]
+        shape = (len(slots), 1, slots[0].shape[1], self.context, slots[0].shape[3])  # Keys and values alternate.
+        # A plain mapping takes memory only as tokens fill it; numpy's own would ask for huge pages.
+        self._cache = np.frombuffer(mmap.mmap(-1, 4 * int(np.prod(shape))), np.float32).reshape(shape)
+        self._binding = self._session.io_binding()
+        for slot, buffer in enumerate(self._cache):
+            value = ort.OrtValue.ortvalue_from_numpy(buffer)
+            self._binding.bind_ortvalue_input(f"past.{slot}", value)
+            self._binding.bind_ortvalue_output(f"present.{slot}", value)
+        self._vocabulary = self._session.get_outputs()[-1].shape[-1]
+
+    def encode(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        return str(self._tokenizer.decode(list(tokens)))
+
+    def read(self, prompt: Sequence[int], interrupt: Interrupt | None = None) -> None:
+        """Make the cache begin with `prompt`."""
+        if self.tokens[: len(prompt)] != list(prompt):
+            self.logits(prompt, interrupt)
+
+    def logits(
+        self, prompt: Sequence[int], interrupt: Interrupt | None = None, *, rows: int = 1
+    ) -> NDArray[np.float32] | None:
+        """[rows, vocabulary] for the prompt's last tokens, or None if interrupted."""
+        if len(prompt) > self.context:
+            raise ValueError(f"A prompt of {len(prompt)} tokens does not fit in a context of {self.context}.")
+        interrupt = Interrupt() if interrupt is None else interrupt
+        del self.tokens[min(len(commonprefix([self.tokens, list(prompt)])), len(prompt) - rows) :]  # type: ignore[type-var]
+        while len(prompt) - len(self.tokens) > _CHUNK + rows:
+            if self._run(prompt[len(self.tokens) :][:_CHUNK], 1, interrupt) is None:
+                return None
+        return self._run(prompt[len(self.tokens) :], rows, interrupt)
+
+    def _run(self, tokens: Sequence[int], rows: int, interrupt: Interrupt) -> NDArray[np.float32] | None:
+        length = len(self.tokens) + len(tokens)
+        logits = np.empty((1, rows, self._vocabulary), np.float32)
+        self._binding.bind_cpu_input("tokens", np.array([tokens], np.int64))
+        self._binding.bind_cpu_input("last", np.array([length - 1], np.int32))
+        self._binding.bind_cpu_input("length", np.array(length, np.int32))
+        self._binding.bind_cpu_input("rows", np.arange(len(tokens) - rows, len(tokens), dtype=np.int64))
+        self._binding.bind_ortvalue_output("logits", ort.OrtValue.ortvalue_from_numpy(logits))
+        try:
+            self._session.run_with_iobinding(self._binding, interrupt.options)
+        except RuntimeError:
+            if interrupt:
+                return None
+            raise
+        self.tokens += tokens
+        return logits.reshape(rows, -1)
+
+    def generate(
+        self, prompt: Sequence[int], sampler: Sampler, interrupt: Interrupt | None = None, *, limit: int | None = None
+    ) -> Iterator[tuple[int, str]]:
+        """Each new token with its text, which is empty until a character is whole."""
+        stream = DecodeStream(skip_special_tokens=True)
+        reply: list[int] = []
+        while len(reply) != limit and len(prompt) + len(reply) < self.context:
+            logits = self.logits([*prompt, *reply], interrupt)
+            if logits is None or (token := sampler.choose(logits[0], reply)) in self._stops:
+                return
+            reply.append(token)
+            yield token, stream.step(self._tokenizer, token) or ""
+
+    def drop(self, start: int, end: int) -> None:
+        """Cut tokens out of the cache, and turn the keys after them to their new positions, to save reading them."""
+        held, moved = len(self.tokens), len(self.tokens) - end
+        if moved > 0:
+            angles = (start - end) * np.array(self.record.frequencies)
+            cos, sin = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
+            for slot, buffer in enumerate(self._cache):
+                kept = buffer[:, :, end:held]
+                if slot % 2 == 0:
+                    first, second = np.split(kept, 2, -1)
+                    kept = np.concatenate([first * cos - second * sin, second * cos + first * sin], -1)
+                buffer[:, :, start : start + moved] = kept
+        del self.tokens[start:end]

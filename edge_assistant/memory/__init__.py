@@ -1,0 +1,1 @@
+"""Facts: learning, revision, dates, search and forgetting."""

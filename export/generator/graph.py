@@ -1,0 +1,152 @@
+"""Writes a Llama-like checkpoint as one fused ONNX graph, streaming the weights to a file beside it.
+
+Inputs: `tokens` [1, T]; `last` [1] and `length` [], the last position and the length once they are read; `rows` [R],
+the tokens whose logits are wanted; and `past.N` [1, KV heads, context, head size], which the runtime binds to the same
+buffers as `present.N`. Output: `logits` [1, R, vocabulary].
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import onnx_ir as ir
+
+from edge_assistant.export.blocks import Floats, quantize
+from edge_assistant.export.generator.checkpoint import Checkpoint
+from edge_assistant.export.generator.layer import Layer, Matrix, read_layer
+
+GRAPH, WEIGHTS = "generator.onnx", "generator.data"
+MAX_POSITIONS = 8192
+_BLOCK = 32
+_FUSED = {"GatherBlockQuantized", "GroupQueryAttention", "MatMulNBits", "QuickGelu", "SkipSimplifiedLayerNormalization"}
+
+
+def write_graph(
+    checkpoint: Checkpoint,
+    folder: Path,
+    *,
+    quantized: bool = True,
+    calibration: Mapping[str, Floats] | None = None,
+    advance: Callable[[], object] = lambda: None,
+) -> None:
+    """`advance` is called after each layer."""
+    with (folder / WEIGHTS).open("wb") as weights:
+        builder = _Builder(checkpoint, weights, quantized)
+        hidden, head = builder.embedding()
+        residual = None
+        for index in range(checkpoint.shape.layers):
+            hidden, residual = builder.layer(index, read_layer(checkpoint, index, calibration), hidden, residual)
+            advance()
+        logits = head(builder.norm(hidden, residual, checkpoint["model.norm.weight"])[0])
+    builder.output(logits, "logits")
+    ir.save(ir.Model(builder.graph, ir_version=10), folder / GRAPH)
+
+
+class _Builder:
+    def __init__(self, checkpoint: Checkpoint, weights: BinaryIO, quantized: bool) -> None:
+        self.checkpoint, self.shape, self.weights, self.quantized = checkpoint, checkpoint.shape, weights, quantized
+        self.graph = ir.Graph([], [], nodes=[], opset_imports={"": 21, "com.microsoft": 1}, name="generator")
+        self.tokens = self.input("tokens", ir.DataType.INT64, [1, "T"])
+        self.lengths = [self.input("last", ir.DataType.INT32, [1]), self.input("length", ir.DataType.INT32, [])]
+        self.rows = self.input("rows", ir.DataType.INT64, ["R"])
+        angles = np.outer(np.arange(min(self.shape.positions, MAX_POSITIONS)), self.shape.frequencies)
+        self.rotations = [self.constant(table(angles).astype(np.float32)) for table in (np.cos, np.sin)]
+
+    def input(self, name: str, dtype: ir.DataType, shape: Sequence[int | str]) -> ir.Value:
+        self.graph.inputs.append(ir.val(name, dtype, ir.Shape(shape)))
+        return self.graph.inputs[-1]
+
+    def output(self, value: ir.Value, name: str) -> None:
+        value.name, value.dtype = name, ir.DataType.FLOAT
+        self.graph.outputs.append(value)
+
+    def constant(self, array: np.ndarray) -> ir.Value:
+        name = f"weight.{len(self.graph.initializers)}"
+        tensor = ir.tensor(array, name=name)
+        if array.nbytes > 1024:
+            offset = self.weights.seek(-self.weights.tell() % 4096, 1)  # Page-aligned, so it can be mapped.
+            self.weights.write(np.ascontiguousarray(array).data)
+            tensor = ir.ExternalTensor(WEIGHTS, offset, array.nbytes, tensor.dtype, shape=tensor.shape, name=name)
+        value = ir.Value(name=name, const_value=tensor)
+        self.graph.register_initializer(value)
+        return value
+
+    def node(self, op: str, *inputs: ir.Value | None, outputs: int = 1, **attributes: Any) -> Sequence[ir.Value]:
+        node = ir.node(op, inputs, attributes, domain="com.microsoft" * (op in _FUSED), num_outputs=outputs)
+        self.graph.append(node)
+        return node.outputs
+
+    def reshape(self, value: ir.Value, *shape: int) -> ir.Value:
+        return self.node("Reshape", value, self.constant(np.array(shape, np.int64)))[0]
+
+    def linear(self, value: ir.Value, matrix: Matrix) -> ir.Value:
+        if self.quantized:
+            blocks = quantize(matrix.weight, bits=matrix.bits, block=_BLOCK, importance=matrix.importance)
+            stored = [None if array is None else self.constant(array) for array in blocks]
+            value = self.product(value, stored, matrix.weight.shape, matrix.bits)
+        else:
+            [value] = self.node("MatMul", value, self.constant(matrix.weight.T))
+        return value if matrix.bias is None else self.node("Add", value, self.constant(matrix.bias))[0]
+
+    def product(self, value: ir.Value, stored: Sequence[ir.Value | None], shape: Sequence[int], bits: int) -> ir.Value:
+        layout = {"N": shape[0], "K": shape[1], "bits": bits, "block_size": _BLOCK, "accuracy_level": 4}
+        return self.node("MatMulNBits", value, *stored, outputs=1, **layout)[0]
+
+    def embedding(self) -> tuple[ir.Value, Callable[[ir.Value], ir.Value]]:
+        """The embedded tokens, and the output head, which shares their 8-bit table if the model ties the two."""
+        table = self.checkpoint["model.embed_tokens.weight"]
+        shape, head_name = table.shape, "model.embed_tokens.weight" if self.shape.tied else "lm_head.weight"
+
+        def own_head(value: ir.Value) -> ir.Value:
+            return self.linear(value, Matrix(self.checkpoint[head_name], bits=8))
+
+        if not self.quantized:
+            return self.node("Gather", self.constant(table), self.tokens)[0], own_head
+        blocks = quantize(table, bits=8, block=_BLOCK)
+        codes, scales = self.constant(blocks.codes), self.constant(blocks.scales[..., None])
+        layout = {"bits": 8, "block_size": _BLOCK, "quantize_axis": 2}
+        [embedded] = self.node("GatherBlockQuantized", codes, self.tokens, scales, outputs=1, **layout)
+        embedded = self.reshape(embedded, 1, -1, shape[1])
+        if not self.shape.tied:
+            return embedded, own_head
+        return embedded, lambda value: self.product(value, [codes, self.reshape(scales, shape[0], -1)], shape, 8)
+
+    def norm(self, hidden: ir.Value, residual: ir.Value | None, gain: Floats) -> tuple[ir.Value, ir.Value]:
+        """The normalised sum, and the sum."""
+        stored, epsilon = self.constant(gain), self.shape.epsilon
+        if residual is None:
+            return self.node("SimplifiedLayerNormalization", hidden, stored, epsilon=epsilon)[0], hidden
+        outputs = self.node("SkipSimplifiedLayerNormalization", hidden, residual, stored, outputs=4, epsilon=epsilon)
+        outputs[1].name = outputs[2].name = ""
+        return outputs[0], outputs[3]
+
+    def attention(self, index: int, layer: Layer, normed: ir.Value) -> ir.Value:
+        shape = self.shape
+        parts: list[ir.Value | None] = [self.linear(normed, layer.qkv), None, None]
+        if layer.head_norms:
+            sizes = [heads * shape.head_size for heads in (shape.heads, shape.kv_heads, shape.kv_heads)]
+            split = self.node("Split", parts[0], self.constant(np.array(sizes, np.int64)), outputs=3, axis=-1)
+            parts[2] = split[2]
+            for i, gain in enumerate(layer.head_norms):
+                by_head, _ = self.norm(self.reshape(split[i], 1, -1, shape.head_size), None, gain)
+                parts[i] = self.reshape(by_head, 1, -1, sizes[i])
+        slots = (2 * index, 2 * index + 1)
+        cache: list[int | str] = [1, shape.kv_heads, "context", shape.head_size]
+        past = [self.input(f"past.{slot}", ir.DataType.FLOAT, cache) for slot in slots]
+        heads = {"num_heads": shape.heads, "kv_num_heads": shape.kv_heads, "do_rotary": 1}
+        inputs = [*parts, *past, *self.lengths, *self.rotations]
+        attended, *present = self.node("GroupQueryAttention", *inputs, outputs=3, **heads)
+        for slot, value in zip(slots, present, strict=True):
+            self.output(value, f"present.{slot}")
+        return attended
+
+    def layer(self, index: int, layer: Layer, hidden: ir.Value, residual: ir.Value | None) -> tuple[ir.Value, ir.Value]:
+        normed, residual = self.norm(hidden, residual, layer.attention_norm)
+        attended = self.attention(index, layer, normed)
+        if index == self.shape.layers - 1:  # Nothing after this reaches the cache, so only the wanted rows go on.
+            attended, residual = (self.node("Gather", value, self.rows, axis=1)[0] for value in (attended, residual))
+        normed, residual = self.norm(self.linear(attended, layer.out), residual, layer.mlp_norm)
+        [gate] = self.node("QuickGelu", self.linear(normed, layer.gate), alpha=1.0)  # With alpha 1 this is SiLU.
+        [gated] = self.node("Mul", gate, self.linear(normed, layer.up))
+        return self.linear(gated, layer.down), residual

@@ -1,0 +1,77 @@
+"""Reads one layer's weights and, given calibration, rebalances them so that they lose less when quantized.
+
+Calibration is the mean square of each matrix's input channels on chat text. A loud channel's weights are scaled up, and
+whatever feeds that channel is scaled down (Lin 2023, AWQ). The layer computes the same thing, but the weights that
+matter most are rounded more finely, and so are the activations, which the kernels quantize to 8 bits.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_assistant.export.blocks import Floats
+from edge_assistant.export.generator.checkpoint import Checkpoint
+
+_STRENGTH = 0.2  # The power of the mean square by which a channel is scaled.
+
+
+@dataclass
+class Matrix:
+    weight: Floats  # [outputs, inputs]
+    bias: Floats | None = None
+    bits: int = 4
+    importance: Floats | None = None  # [inputs]
+
+
+@dataclass
+class Layer:
+    attention_norm: Floats
+    qkv: Matrix
+    head_norms: list[Floats]  # Qwen3 normalises each query and key.
+    out: Matrix
+    mlp_norm: Floats
+    gate: Matrix
+    up: Matrix
+    down: Matrix
+
+
+def read_layer(checkpoint: Checkpoint, index: int, calibration: Mapping[str, Floats] | None) -> Layer:
+    prefix = f"model.layers.{index}"
+
+    def matrix(*names: str) -> Matrix:
+        weight = np.concatenate([checkpoint[f"{prefix}.{name}_proj.weight"] for name in names])
+        biases = [checkpoint[key] for name in names if (key := f"{prefix}.{name}_proj.bias") in checkpoint]
+        return Matrix(weight, np.concatenate(biases) if biases else None)
+
+    layer = Layer(
+        attention_norm=checkpoint[f"{prefix}.input_layernorm.weight"].copy(),
+        qkv=matrix("self_attn.q", "self_attn.k", "self_attn.v"),
+        head_norms=[checkpoint[key] for of in "qk" if (key := f"{prefix}.self_attn.{of}_norm.weight") in checkpoint],
+        out=matrix("self_attn.o"),
+        mlp_norm=checkpoint[f"{prefix}.post_attention_layernorm.weight"].copy(),
+        gate=matrix("mlp.gate"),
+        up=matrix("mlp.up"),
+        down=matrix("mlp.down"),
+    )
+    if calibration:
+        layer.out.importance = calibration[f"{index}.out"]
+        layer.up.weight /= _rebalance(calibration[f"{index}.down"], layer.down)[:, None]
+        layer.attention_norm /= _rebalance(calibration[f"{index}.qkv"], layer.qkv)
+        layer.mlp_norm /= _rebalance(calibration[f"{index}.up"], layer.gate, layer.up)
+        for name, bits in zip(MATRICES, calibration["bits"][index], strict=True):
+            getattr(layer, name).bits = int(bits)
+    return layer
+
+
+MATRICES = ("qkv", "out", "gate", "up", "down")
+
+
+def _rebalance(mean_square: Floats, *matrices: Matrix) -> Floats:
+    """Scale the matrices' columns up, and return the factors by which their input must come down."""
+    relative = np.maximum(mean_square / np.median(mean_square), 0.1)
+    factors: Floats = relative**_STRENGTH
+    for matrix in matrices:
+        matrix.weight *= factors
+        matrix.importance = relative / factors**2
+    return factors
