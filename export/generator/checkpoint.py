@@ -1,14 +1,16 @@
 """Finds a base model on the hub or in a folder, refuses what cannot be built, and reads it one tensor at a time."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import ml_dtypes  # noqa: F401  Teaches numpy to read bfloat16.
 import numpy as np
-from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
-from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError, RepositoryNotFoundError
+from huggingface_hub import get_hf_file_metadata, hf_hub_url, snapshot_download
+from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
 from safetensors import SafetensorError, safe_open
 
 from edge_assistant.errors import ModelError
@@ -44,59 +46,55 @@ class Checkpoint:
     def __init__(self, source: str) -> None:
         self.source = source
         self._shards: dict[str, Path] = {}
-        config = self.settings("config.json")
-        if not config:
-            raise ModelError(f"{source} has no config.json. Pass a profile, a hub name or a checkpoint's folder.")
-        self.shape = _shape(source, config)
+        self.folder = self._fetch(["*config.json", "tokenizer.json", "chat_template.jinja", "*.index.json"])
+        try:
+            self.shape = _shape(source, self.settings(self.file("config.json").name))
+        except KeyError as error:
+            raise ModelError(f"The config.json of {source} lacks {error}.") from error
         index = self.settings("model.safetensors.index.json")
         self._weight_files = sorted(set(index["weight_map"].values())) if index else ["model.safetensors"]
 
-    def find(self, name: str) -> Path | None:
+    def _fetch(self, names: list[str]) -> Path:
         if Path(self.source).is_dir():
-            path = Path(self.source, name)
-            return path if path.is_file() else None
-        try:
-            return Path(hf_hub_download(self.source, name, revision=REVISIONS.get(self.source)))
-        except (RepositoryNotFoundError, ValueError) as error:
-            if isinstance(error, LocalEntryNotFoundError):
-                raise self._unreachable() from error
-            raise ModelError(f"{self.source} is not a profile (quality, fast), a folder or a hub model.") from error
-        except LocalEntryNotFoundError as error:
-            raise self._unreachable() from error
-        except EntryNotFoundError:
-            return None
+            return Path(self.source)
+        with self._hub_errors():
+            return Path(snapshot_download(self.source, revision=REVISIONS.get(self.source), allow_patterns=names))
 
-    def _unreachable(self) -> ModelError:
-        return ModelError(
-            f"The model hub cannot be reached. Connect, then run: edge-assistant setup --model {self.source}"
-        )
+    @contextmanager
+    def _hub_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (RepositoryNotFoundError, HFValidationError) as error:
+            raise ModelError(f"{self.source} is not a profile (quality, fast), a folder or a hub model.") from error
+        except Exception as error:  # The hub's HTTP library, and so its errors, differ between releases.
+            raise ModelError(
+                f"{self.source} could not be downloaded ({type(error).__name__}). Check the name, the network and the "
+                f"disk, then run: edge-assistant setup --model {self.source}"
+            ) from error
 
     def file(self, name: str) -> Path:
-        path = self.find(name)
-        if path is None:
+        if not (self.folder / name).is_file():
             raise ModelError(f"{self.source} has no {name}, which setup needs.")
-        return path
+        return self.folder / name
 
     def settings(self, name: str) -> dict[str, Any]:
         """The contents of a JSON file, or nothing if the checkpoint has no such file."""
-        path = self.find(name)
+        path = self.folder / name
         try:
-            return dict(json.loads(path.read_bytes())) if path else {}
+            return dict(json.loads(path.read_bytes())) if path.is_file() else {}
         except ValueError as error:
             raise ModelError(f"{path} is not valid JSON: {error}") from error
 
     def download_size(self) -> int:
+        missing = [name for name in self._weight_files if not (self.folder / name).is_file()]
         if Path(self.source).is_dir():
             return 0
-        revision = REVISIONS.get(self.source)
-        wanted = [
-            hf_hub_url(self.source, name, revision=revision)
-            for name in self._weight_files
-            if not isinstance(try_to_load_from_cache(self.source, name, revision=revision), str)
-        ]
-        return sum(get_hf_file_metadata(url).size or 0 for url in wanted)
+        with self._hub_errors():
+            urls = [hf_hub_url(self.source, name, revision=self.folder.name) for name in missing]
+            return sum(get_hf_file_metadata(url).size or 0 for url in urls)
 
     def download(self) -> list[Path]:
+        self.folder = self._fetch(self._weight_files)
         paths = [self.file(name) for name in self._weight_files]
         for path in paths:
             try:

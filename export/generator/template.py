@@ -11,8 +11,8 @@ _SLOT = "SLOT-FOR-TEXT"
 
 
 def turn_format(checkpoint: Checkpoint) -> Turns:
-    settings, file = checkpoint.settings("tokenizer_config.json"), checkpoint.find("chat_template.jinja")
-    template = file.read_text("utf-8") if file else settings.get("chat_template")
+    settings, file = checkpoint.settings("tokenizer_config.json"), checkpoint.folder / "chat_template.jinja"
+    template = file.read_text("utf-8") if file.is_file() else settings.get("chat_template")
     if not isinstance(template, str):
         raise ModelError(f"{checkpoint.source} has no chat template. Choose the model's Instruct version.")
     tokens = {

@@ -1,0 +1,1 @@
+"""Quality evaluations and peer comparisons. Run each as `python -m evals.NAME --help`."""

@@ -1,0 +1,54 @@
+"""Reads the public data sets that training and evaluation use. docs/models.md says where to get them."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from edge_assistant.errors import InputError
+
+
+def read_rows(path: Path) -> list[dict[str, Any]]:
+    with path.open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+@dataclass(frozen=True)
+class PublicData:
+    folder: Path
+
+    def path(self, name: str) -> Path:
+        path = self.folder / name
+        if not path.is_file():
+            raise InputError(f"{path} is missing. Pass --data with the folder that docs/models.md describes.")
+        return path
+
+    def json(self, name: str) -> Any:
+        return json.loads(self.path(name).read_bytes())
+
+    def dolly(self) -> list[dict[str, Any]]:
+        return read_rows(self.path("dolly/dolly_no_context.jsonl"))
+
+    def commands(self) -> list[tuple[str, str]]:
+        """CLINC150's requests, each with its intent."""
+        return [(text, intent) for text, intent in self.json("clinc150/data_full.json")["train"]]
+
+    def msc(self, *, set_aside: bool = False) -> list[list[dict[str, Any]]]:
+        """Sessions of Multi-Session Chat as lists of turns. One pair of speakers in eight is set aside."""
+        rows = [
+            row
+            for session in range(1, 5)
+            for row in read_rows(self.path(f"msc/msc_personasummary/session_{session}/valid.txt"))
+        ]
+        aside = set(sorted({row["initial_data_id"] for row in rows})[::8])
+        return [row["dialog"] for row in rows if (row["initial_data_id"] in aside) == set_aside]
+
+    def longmemeval(self) -> dict[str, tuple[str | None, str]]:
+        """Each user message, with the reply before it, by `session:turn`."""
+        return {
+            f"{name}:{i}": (session[i - 1]["content"] if i else None, turn["content"])
+            for question in self.json("longmemeval/oracle_half.json")
+            for name, session in zip(question["haystack_session_ids"], question["haystack_sessions"], strict=True)
+            for i, turn in enumerate(session)
+            if turn["role"] == "user"
+        }
