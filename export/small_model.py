@@ -17,15 +17,19 @@ _SMALLEST = 16_384  # Weights in a matrix that is worth quantizing.
 
 
 def export_module(
-    module: torch.nn.Module, inputs: Mapping[str, tuple[torch.Tensor, dict[int, str]]], outputs: list[str]
+    module: torch.nn.Module, inputs: Mapping[str, tuple[torch.Tensor, list[int]]], outputs: list[str]
 ) -> ir.Model:
-    """`inputs` gives each argument of `forward` an example and the names of its axes that vary."""
+    """`inputs` gives each argument of `forward` an example and its axes that vary."""
+    shapes = torch.export.ShapesCollection()
+    for example, axes in inputs.values():
+        shapes[example] = dict.fromkeys(axes, torch.export.Dim.DYNAMIC)
+    examples = tuple(example for example, _ in inputs.values())
     program = torch.onnx.export(
         module.eval(),
-        tuple(example for example, _ in inputs.values()),
+        examples,
         input_names=list(inputs),
         output_names=outputs,
-        dynamic_shapes=tuple(axes or None for _, axes in inputs.values()),
+        dynamic_shapes=shapes.dynamic_shapes(module, examples),
         opset_version=21,
         verbose=False,
     )

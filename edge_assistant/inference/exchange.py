@@ -4,23 +4,25 @@ Training and inference both use this, so the model always sees what it was train
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import log
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from edge_assistant.inference.words import Word
+from edge_assistant.inference.words import Word, split_words, windows
 
 UNKNOWN, START, END_OF_FACT, END = range(4)
 SPECIAL_WORDS = ["<unknown>", "<start>", "<end of fact>", "<end>"]
 SHAPES = 8
 RARITY_BINS = 8
-PREVIOUS_WORDS = 48  # The question comes at the end of a reply.
-_PIECES_PER_WORD = 4  # Enough to tell what kind of word it is; the text itself is copied by offset.
-_MAX_PIECES = 510
+PREVIOUS_WORDS = 40  # The question comes at the end of a reply.
+WINDOW_WORDS = 96
+LEAD_WORDS = 24
+_PIECES_PER_WORD = 3  # Enough to tell what kind of word it is; the text itself is copied by offset.
 
 
 @dataclass
@@ -31,6 +33,21 @@ class Vocabulary:
 
     def __post_init__(self) -> None:
         self.ids = {word: i for i, word in enumerate(self.words)}
+
+
+class Reading(NamedTuple):
+    """One window of a message. Later windows also see how it began, which may say that the rest is pasted text."""
+
+    previous: Sequence[Word]
+    lead: Sequence[Word]
+    words: Sequence[Word]
+
+
+def readings(previous: str | None, message: str) -> Iterator[Reading]:
+    asked = split_words((previous or "").strip()[-20 * PREVIOUS_WORDS :])[-PREVIOUS_WORDS:]
+    words = split_words(message.strip())
+    for i, window in enumerate(windows(words, WINDOW_WORDS)):
+        yield Reading([], words[:LEAD_WORDS], window) if i else Reading(asked, [], window)
 
 
 def _shape(text: str) -> int:
@@ -47,30 +64,26 @@ def _shape(text: str) -> int:
     return 6 if text.isalpha() else 7
 
 
-def encode_exchange(
-    previous: Sequence[Word], message: Sequence[Word], tokenizer: Tokenizer, vocabulary: Vocabulary
-) -> dict[str, NDArray[np.int64]]:
+def encode_exchange(reading: Reading, tokenizer: Tokenizer, vocabulary: Vocabulary) -> dict[str, NDArray[np.int64]]:
     """`pieces` is [tokens, 4]: id, speaker, shape, TF-IDF bin. `words` is [words, 3]: first token, id, sentence."""
-    source = [*previous, *message]
+    source = [*reading.previous, *reading.lead, *reading.words]
+    context = len(source) - len(reading.words)
     keys = [word.key for word in source]
     counts = Counter(keys)
     encoding = tokenizer.encode(keys, is_pretokenized=True, add_special_tokens=False)
     ids_by_word: list[list[int]] = [[] for _ in source]
     for token, index in zip(encoding.ids, encoding.word_ids, strict=True):
         ids_by_word[index].append(token)
-    limit = min(_PIECES_PER_WORD, (_MAX_PIECES - 1) // len(source))
-    if len(encoding.ids) < _MAX_PIECES - len(source):
-        limit = _PIECES_PER_WORD
 
     separator, unknown = tokenizer.token_to_id("[SEP]"), tokenizer.token_to_id("[UNK]")
-    pieces, words, sentence = [(tokenizer.token_to_id("[CLS]"), 0, 0, 0)], [], 0
+    pieces, words, sentence = [(tokenizer.token_to_id("[CLS]"), int(bool(reading.lead)), 0, 0)], [], 0
     for i, (word, key, ids) in enumerate(zip(source, keys, ids_by_word, strict=True)):
-        if i == len(previous):
+        if i == context:
             pieces.append((separator, 0, 0, 0))
         sentence += word.opens_sentence
         words.append((len(pieces), vocabulary.ids.get(key, UNKNOWN), sentence))
         rarity = min(RARITY_BINS - 1, int((1 + log(counts[key])) * vocabulary.idf.get(key, RARITY_BINS)))
-        speaker = int(i >= len(previous))
-        pieces += [(token, speaker, _shape(word.text), rarity) for token in ids[:limit] or [unknown]]
+        speaker = int(i >= context)
+        pieces += [(token, speaker, _shape(word.text), rarity) for token in ids[:_PIECES_PER_WORD] or [unknown]]
     pieces.append((separator, 1, 0, 0))
     return {"pieces": np.array(pieces, np.int64), "words": np.array(words, np.int64)}

@@ -1,0 +1,76 @@
+"""The pointer-generator that turns an exchange into facts. Content is copied by offset, so it is exactly as typed."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from edge_assistant.inference.exchange import END, END_OF_FACT, START, UNKNOWN, Vocabulary, encode_exchange, readings
+from edge_assistant.inference.phrasing import Written, is_grounded, phrase
+from edge_assistant.inference.runtime import open_session, open_tokenizer
+from edge_assistant.inference.shipped import shipped_model
+from edge_assistant.inference.words import Word
+
+_MAX_FACT_WORDS = 30
+_MAX_STEPS = 120
+
+
+@dataclass(frozen=True)
+class Summary:
+    facts: list[str]
+    secret: float  # The probability that the message gives a secret.
+
+
+class Summarizer:
+    def __init__(self, folder: Path | None = None, *, threads: int = 0) -> None:
+        folder = folder or shipped_model("summarizer")
+        self._encoder = open_session(folder / "encoder.onnx", threads=threads)
+        self._decoder = open_session(folder / "decoder.onnx", threads=1)  # A step is too small to share out.
+        self._tokenizer = open_tokenizer(folder / "tokenizer.json")
+        self._vocabulary = Vocabulary(**json.loads((folder / "vocabulary.json").read_bytes()))
+
+    def summarize(self, message: str, previous: str | None = None) -> Summary:
+        facts: dict[str, str] = {}
+        secret = 0.0
+        for reading in readings(previous, message):
+            source = [*reading.previous, *reading.lead, *reading.words]
+            arrays = encode_exchange(reading, self._tokenizer, self._vocabulary)
+            *encoded, lower, window_secret = self._encoder.run(None, {k: v[None] for k, v in arrays.items()})
+            secret = max(secret, float(window_secret[0]))
+            for written in self._decode(source, arrays["words"][:, 1], encoded):
+                fact = phrase(written, source, lower[0] > 0)
+                if is_grounded(written, reading) and 1 < len(fact.split()) <= _MAX_FACT_WORDS:
+                    facts.setdefault(fact.casefold(), fact)
+        return Summary(list(facts.values()), secret)
+
+    def _decode(self, source: Sequence[Word], ids: np.ndarray, encoded: list[np.ndarray]) -> list[list[Written]]:
+        """Greedy decoding, in which all the ways to write one word pool their probability."""
+        inputs = dict(zip(("states", "keys", "allowed", "padding", "hidden", "attention"), encoded, strict=True))
+        inputs["covered"] = inputs["attention"]
+        keys = [word.key for word in source]
+        size = len(self._vocabulary.words)
+        choices = np.where(ids == UNKNOWN, [size + keys.index(key) for key in keys], ids)
+        facts: list[list[Written]] = []
+        fact: list[Written] = []
+        choice = START
+        for _ in range(_MAX_STEPS):
+            inputs["word"] = np.array([choice if choice < size else UNKNOWN], np.int64)
+            inputs["matches"] = (choices == choice).astype(np.float32)[None]
+            generate, copy, inputs["hidden"], inputs["attention"], inputs["covered"] = self._decoder.run(None, inputs)
+            pooled = np.bincount(choices, copy[0], size + len(source))
+            pooled[:size] += generate[0]
+            if not fact and pooled[END] > 0.5:  # "Nothing more" stands against every way to begin a fact.
+                break
+            pooled[[UNKNOWN, START, END]] = 0
+            choice = int(pooled.argmax())
+            if choice == END_OF_FACT:
+                facts.append(fact)
+                fact = []
+            elif choice in choices:
+                place = int(np.where(choices == choice, inputs["attention"][0], -1).argmax())
+                fact.append(Written(keys[place], place))
+            else:
+                fact.append(Written(self._vocabulary.words[choice], None))
+        return [fact for fact in facts if fact]

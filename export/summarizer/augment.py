@@ -1,0 +1,98 @@
+"""Varies examples anew in each epoch, so that the student learns to copy a name or number and not to recall it."""
+
+import random
+import re
+import string
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from edge_assistant.export.summarizer.corpus import Example
+from edge_assistant.inference.exchange import LEAD_WORDS, WINDOW_WORDS, Reading, readings
+from edge_assistant.inference.words import split_words
+from edge_assistant.text import STOP_WORDS
+
+_NAME = re.compile(r"(?<=[a-z,] )(?!(?:\w+day|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec))[A-Z][^\W\dA-Z]{2,}\b")
+_PLAIN = {"plain", "several", "other_person", "inside_request", "exact_value", "change", "plan_or_event", "negation"}
+_FRAMES = (
+    "Proofread this:", "Translate this into French:", "Summarise this post from a forum:", "Is this paragraph clear?",
+    "A stranger sent me this, what do they want?", "Fix the grammar in my student's essay.", "Continue this story:",
+    "what tone is this written in", "Here is a customer review. Classify it.", "Shorten this monologue from a play:",
+)  # fmt: skip
+
+
+class Augmenter:
+    def __init__(self, examples: Sequence[Example], prose: Sequence[str], rng: random.Random) -> None:
+        self.examples, self.prose, self.rng = examples, prose, rng
+        self.names = sorted({name for example in examples for name in _NAME.findall(" ".join(example.facts))})
+        alone = [example for example in examples if not example.previous and len(example.message) < 200]
+        self.plain = [example for example in alone if example.kind in _PLAIN and example.facts]
+        self.chatter = [example for example in alone if example.kind in ("task", "small_talk", "knowledge_question")]
+        self.joinable = [*self.plain, *self.chatter, *(e for e in alone if e.kind in ("secret", "preference"))]
+        self.replies = [example.previous for example in examples if example.previous and "?" not in example.previous]
+
+    def epoch(self) -> Iterator[tuple[Reading, Example]]:
+        count = len(self.examples)
+        joined = [self._joined() for _ in range(count // 14)]
+        buried = [self._buried() for _ in range(count // 50)]
+        for example in (*self.examples, *joined, *buried):
+            yield from split(self._varied(example))
+        for _ in range(count // 50):
+            yield self._later_window()
+
+    def _varied(self, example: Example) -> Example:
+        rng, swaps = self.rng, dict[str, str]()
+        said = " ".join(example.facts) or example.message
+        if rng.random() < 0.5 and example.kind != "foreign":
+            swaps |= {name: rng.choice(self.names) for name in _NAME.findall(said) if rng.random() < 0.6}
+            swaps |= {n: n[0] + "".join(rng.choices(string.digits, k=len(n) - 1)) for n in re.findall(r"\d{2,}", said)}
+        words = [word for word in re.findall(r"\b[a-z]{5,}\b", example.message) if word not in STOP_WORDS]
+        if words and rng.random() < 0.12:
+            word = rng.choice(words)
+            i = rng.randrange(1, len(word) - 1)
+            swaps[word] = word[:i] + rng.choice([word[i + 1], word[i + 1] + word[i], word[i] + word[i : i + 2]])
+            swaps[word] += word[i + 2 :]
+
+        def swapped(text: str) -> str:
+            return re.sub(r"\w+", lambda match: swaps.get(match[0], match[0]), text)
+
+        previous, message = example.previous and swapped(example.previous), swapped(example.message)
+        if rng.random() < 0.2:
+            message = message.lower()
+        if rng.random() < 0.25:
+            message = message.rstrip(".?!") or message
+        if not previous and rng.random() < 0.12:
+            previous = rng.choice(rng.choice([self.replies, self.prose]))
+        return Example(example.kind, previous, message, [swapped(fact) for fact in example.facts])
+
+    def _joined(self) -> Example:
+        first, second = self.rng.sample(self.joinable, 2)
+        gap = self.rng.choice([" ", " ", " Also, ", "\n", " Oh and ", " btw "])
+        message = first.message + "." * first.message[-1].isalnum() + gap + second.message
+        return Example("secret" if first.secret or second.secret else "joined", None, message, first.facts + second.facts)
+
+    def _buried(self) -> Example:
+        example = self.rng.choice(self.plain if self.rng.random() < 0.7 else self.chatter)
+        parts = self.rng.sample([self.rng.choice(self.prose)[:300].rpartition(".")[0] + ".", example.message], 2)
+        return replace(example, message=self.rng.choice([" ", "\n\n"]).join(parts))
+
+    def _later_window(self) -> tuple[Reading, Example]:
+        """A window from the depths of a long message, whose opening may say that all of it is someone else's."""
+        rng, example = self.rng, self._buried()
+        opening = rng.choice(rng.choice([self.plain, self.chatter])).message
+        if rng.random() < 0.25 and not example.message.rstrip().rpartition("\n")[0]:
+            opening, example = rng.choice(_FRAMES) + rng.choice(["\n\n", ' "', "\n"]), replace(example, facts=[])
+        lead = split_words(f"{opening} {rng.choice(self.prose)}")[:LEAD_WORDS]
+        return Reading([], lead, split_words(example.message)[: WINDOW_WORDS + 20]), example
+
+
+def split(example: Example) -> Iterator[tuple[Reading, Example]]:
+    """Each window of the message, with the facts whose words it holds most of."""
+    parts = list(readings(example.previous, example.message))
+    keys = [{word.key for word in part.words} for part in parts]
+
+    def window_of(fact: str) -> int:
+        wanted = {word.key for word in split_words(fact)} - STOP_WORDS
+        return max(range(len(parts)), key=lambda i: len(keys[i] & wanted))
+
+    for i, part in enumerate(parts):
+        yield part, replace(example, facts=[fact for fact in example.facts if window_of(fact) == i])
