@@ -1,12 +1,12 @@
 """What a built generator was made from, and whether it is still fit to load. Imports no model library."""
 
 import json
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypedDict
 
 from edge_assistant.errors import ModelError
+from edge_assistant.files import fingerprint
 from edge_assistant.inference.shipped import SHIPPED, manifest
 from edge_assistant.paths import generator_folder
 
@@ -53,15 +53,6 @@ class BuildRecord:
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise ModelError(f"The generator's files in {folder} are missing or damaged. {remedy}") from error
         return record
-
-
-def fingerprint(path: Path) -> str:
-    """A CRC: it finds damage, and is quick enough to run over a gigabyte at each start."""
-    crc = 0
-    with path.open("rb") as file:
-        while chunk := file.read(1 << 20):
-            crc = zlib.crc32(chunk, crc)
-    return f"{crc:08x}"
 
 
 def _calibration_name(weights: str) -> str:

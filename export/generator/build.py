@@ -13,7 +13,8 @@ from edge_assistant.errors import ModelError
 from edge_assistant.export.generator.checkpoint import Checkpoint
 from edge_assistant.export.generator.graph import MAX_POSITIONS, write_graph
 from edge_assistant.export.generator.template import turn_format
-from edge_assistant.inference.build_record import RECORD, BuildRecord, calibration_for, fingerprint
+from edge_assistant.files import fingerprint
+from edge_assistant.inference.build_record import RECORD, BuildRecord, calibration_for
 from edge_assistant.inference.shipped import checksum
 from edge_assistant.paths import generator_folder, model_source
 from edge_assistant.settings import Settings

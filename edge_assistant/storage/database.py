@@ -1,0 +1,112 @@
+"""One owner-only SQLite file, shared by threads and processes. Every failure leaves here as a StoreError.
+
+It uses the rollback journal, not WAL: a commit then leaves no old pages behind, which erasure depends on.
+"""
+
+import shutil
+import sqlite3
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import RLock
+from typing import Any, Literal
+
+import sqlite_utils
+
+from edge_assistant.errors import InputError, StoreError
+from edge_assistant.storage.schema import MIGRATIONS
+
+FILE = "memory.db"
+
+
+class Database:
+    def __init__(self, home: Path, *, read_only: bool = False) -> None:
+        """With `read_only`, nothing is created or written, and a missing store reads as an empty one."""
+        self.home, self.path, self.read_only = home, home / FILE, read_only
+        self.lock = RLock()
+        with self._errors():
+            if not read_only:
+                home.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if not self.path.exists():
+                    self.path.touch(mode=0o600)
+                for path in (home, self.path):
+                    if (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077 and not mode & stat.S_ISVTX:
+                        path.chmod(mode & 0o700)
+            target = self.path if self.path.exists() else ":memory:"
+            connection = sqlite3.connect(target, timeout=60, isolation_level=None, check_same_thread=False)
+            connection.row_factory = sqlite3.Row
+            self._db = sqlite_utils.Database(connection, execute_plugins=False)
+        try:
+            for pragma in ("foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY"):
+                self.rows(f"PRAGMA {pragma}")
+            if self.value("PRAGMA user_version") != len(MIGRATIONS):
+                self._migrate()
+            self.rows(f"PRAGMA query_only = {read_only}")
+        except StoreError:
+            self.close()
+            raise
+
+    def _migrate(self) -> None:
+        with self.transaction():
+            version = self.value("PRAGMA user_version")
+            if version > len(MIGRATIONS):
+                raise StoreError(f"{self.path} was written by a newer release. Upgrade edge-assistant to open it.")
+            if 0 < version < len(MIGRATIONS):
+                shutil.copy(self.path, self.home / f"memory.format-{version}.db")
+            for migration in MIGRATIONS[version:]:
+                for statement in migration:
+                    self.rows(statement)
+            self.rows(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OverflowError as error:
+            raise InputError("That number is too large to be an id.") from error
+        except (OSError, sqlite3.OperationalError) as error:
+            raise StoreError(
+                f"The data folder {self.home} cannot be used: {error}. Check its permissions and the free disk "
+                "space, or choose another with --home."
+            ) from error
+        except sqlite3.DatabaseError as error:
+            if type(error) is not sqlite3.DatabaseError:  # Its subclasses mean a fault in the caller.
+                raise
+            raise StoreError(f"{self.path} is damaged: {error}. Run: edge-assistant doctor") from error
+
+    @contextmanager
+    def transaction(self, kind: Literal["DEFERRED", "IMMEDIATE", "EXCLUSIVE"] = "IMMEDIATE") -> Iterator[None]:
+        """All or nothing. An inner one joins the outer. DEFERRED is for a consistent read."""
+        with self.lock, self._errors():
+            connection = self._db.conn
+            if connection.in_transaction:
+                yield
+                return
+            connection.execute(f"BEGIN {kind}")
+            with connection:
+                yield
+
+    def rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
+        with self.lock, self._errors():
+            return list(self._db.conn.execute(sql, parameters))
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        """The first column of the first row, or None."""
+        return next((row[0] for row in self.rows(sql, *parameters)), None)
+
+    def insert(self, table: str, **values: object) -> int:
+        sql = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+        with self.lock, self._errors():
+            return self._db.execute(sql, list(values.values())).lastrowid or 0
+
+    def meta(self, key: str) -> str | None:
+        value: str | None = self.value("SELECT value FROM meta WHERE key = ?", key)
+        return value
+
+    def set_meta(self, key: str, value: str) -> None:
+        self.rows("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
+
+    def close(self) -> None:
+        with self.lock:
+            self._db.close()

@@ -1,0 +1,67 @@
+"""The searchable form of facts or of passages: each entry is a text, its vector, and its words for BM25."""
+
+import json
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from edge_assistant.storage.database import Database
+from edge_assistant.storage.index import STORED, Index
+from edge_assistant.text import STOP_WORDS
+
+# Scripts without spaces are indexed by character, and so are emoji, under a name that FTS5 will take as a word.
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Extended_Pictographic}]")
+_MAX_TERMS = 24
+_MAX_POSTINGS = 2500  # A commoner word says little, and scoring its every entry would make search grow with the store.
+
+
+class Entry(NamedTuple):
+    id: int
+    owner_id: int
+    text: str
+    vector: NDArray[np.float32]
+
+
+def _spaced(text: str) -> str:
+    return _UNSPACED.sub(lambda match: f" u{ord(match[0]):x} ", text)
+
+
+class Entries:
+    def __init__(self, db: Database, kind: Literal["fact", "passage"]) -> None:
+        self._db, self._kind = db, kind
+        self.index = Index(db, kind)
+
+    def put(self, owner_id: int, texts: Iterable[str], vectors: NDArray[np.float32]) -> None:
+        """Replace the entries of one fact or message."""
+        self._db.rows(f"DELETE FROM {self._kind}_entries WHERE owner_id = ?", owner_id)
+        for text, vector in zip(texts, vectors, strict=True):
+            stored = vector.astype(STORED).tobytes()
+            id_ = self._db.insert(f"{self._kind}_entries", owner_id=owner_id, text=text, vector=stored)
+            self._db.insert(f"{self._kind}_words", rowid=id_, text=_spaced(text))
+
+    def fetch(self, ids: Iterable[int], *, by: Literal["id", "owner_id"] = "id") -> list[Entry]:
+        sql = f"SELECT * FROM {self._kind}_entries WHERE {by} IN (SELECT value FROM json_each(?))"
+        rows = self._db.rows(sql, json.dumps(list(ids)))
+        return [Entry(*row[:3], np.frombuffer(row["vector"], STORED).astype(np.float32)) for row in rows]
+
+    def matching(self, query: str, k: int) -> dict[int, float]:
+        """BM25 scores of the best `k` entries. Any text is a valid query."""
+        table = f"{self._kind}_words"
+        words = dict.fromkeys(regex.findall(r"\w+", _spaced(query.lower())))
+        terms = [f'"{word}"' for word in words if word not in STOP_WORDS][:_MAX_TERMS]
+        count = f"SELECT count(*) FROM (SELECT 1 FROM {table} WHERE {table} MATCH ? LIMIT {_MAX_POSTINGS + 1})"
+        rarest, postings = [], 0
+        for size, term in sorted((self._db.value(count, term), term) for term in terms):
+            if (postings := postings + size) <= _MAX_POSTINGS:
+                rarest.append(term)
+        if not rarest:
+            return {}
+        sql = f"SELECT rowid, -bm25({table}) AS score FROM {table} WHERE {table} MATCH ? ORDER BY score DESC LIMIT ?"
+        return {row[0]: row[1] for row in self._db.rows(sql, " OR ".join(rarest), k)}
+
+    def scrub(self) -> None:
+        """Remove deleted words from the FTS tables, which otherwise keep them. Call it in the deleting transaction."""
+        self._db.rows(f"INSERT INTO {self._kind}_words ({self._kind}_words) VALUES ('optimize')")
