@@ -33,3 +33,7 @@ def checked(text: str, what: str = "message") -> str:
     if not text.strip():
         raise InputError(f"The {what} is empty.")
     return whole_characters(text)
+
+
+def content_words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold())) - STOP_WORDS

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from edge_assistant.inference.words import Word, split_words, windows
+from edge_assistant.inference.words import LINE_BREAK, Word, split_words, windows
 
 UNKNOWN, START, END_OF_FACT, END = range(4)
 SPECIAL_WORDS = ["<unknown>", "<start>", "<end of fact>", "<end>"]
@@ -70,7 +70,8 @@ def encode_exchange(reading: Reading, tokenizer: Tokenizer, vocabulary: Vocabula
     context = len(source) - len(reading.words)
     keys = [word.key for word in source]
     counts = Counter(keys)
-    encoding = tokenizer.encode(keys, is_pretokenized=True, add_special_tokens=False)
+    spellings = ["|" if word.key == LINE_BREAK else word.text.replace("’", "'") for word in source]
+    encoding = tokenizer.encode(spellings, is_pretokenized=True, add_special_tokens=False)
     ids_by_word: list[list[int]] = [[] for _ in source]
     for token, index in zip(encoding.ids, encoding.word_ids, strict=True):
         ids_by_word[index].append(token)

@@ -9,15 +9,14 @@ from typing import Literal, NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import BertModel
 
+from edge_assistant.export.backbone import HIDDEN, Backbone
 from edge_assistant.inference.exchange import RARITY_BINS, SHAPES
 
-HIDDEN = 384
 ATTENTION = 192
 LATENT = 64
 FREQUENT = 500
-TAGS = 64  # Room for the part-of-speech tags, and again for the entity tags.
+TAGS = 16  # Room for the part-of-speech tags, and again for the entity tags.
 
 
 @dataclass(frozen=True)
@@ -58,12 +57,11 @@ class Step(NamedTuple):
 
 
 class Student(nn.Module):
-    def __init__(self, encoder: BertModel, vocabulary_size: int, switches: Switches) -> None:
+    def __init__(self, encoder: Backbone, vocabulary_size: int, switches: Switches) -> None:
         super().__init__()
         self.switches = switches
         self.encoder = encoder
-        # Frozen, so that words which training never saw stay comparable with those that it did.
-        encoder.embeddings.word_embeddings.weight.requires_grad = False
+        self.speaker = nn.Embedding.from_pretrained(0.05 * torch.randn(2, HIDDEN), freeze=False)
         self.shape = nn.Embedding.from_pretrained(torch.zeros(SHAPES, HIDDEN), freeze=False)
         self.rarity = nn.Embedding.from_pretrained(torch.zeros(RARITY_BINS, HIDDEN), freeze=False)
         self.norm = nn.LayerNorm(HIDDEN)
@@ -91,11 +89,10 @@ class Student(nn.Module):
         """Takes batches of the arrays from `encode_exchange`, padded with zeros."""
         token, speaker, shape, rarity = pieces.unbind(-1)
         first_token, word_id, sentence = words.unbind(-1)
-        inputs = self.encoder.embeddings.word_embeddings(token)
+        features = self.speaker(speaker)
         if self.switches.features:
-            inputs = inputs + self.shape(shape) + self.rarity(rarity)
-        inputs = self.encoder.embeddings(inputs_embeds=inputs, token_type_ids=speaker)
-        tokens = self.norm(self.encoder.encoder(inputs, _barred(token == 0)[:, None, None])[0])  # [B, T, H]
+            features = features + self.shape(shape) + self.rarity(rarity)
+        tokens = self.norm(self.encoder(token, features))  # [B, T, H]
         states = self.dropout(tokens.gather(1, first_token[..., None].expand(-1, -1, HIDDEN)))
 
         together = (sentence[:, :, None] == sentence[:, None, :]).float()  # [B, S, S]

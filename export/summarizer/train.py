@@ -8,8 +8,8 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
-from transformers import AutoTokenizer, BertModel
 
+from edge_assistant.export.backbone import Backbone, load_tokenizer
 from edge_assistant.export.public_data import PublicData
 from edge_assistant.export.summarizer.augment import Augmenter
 from edge_assistant.export.summarizer.batches import Item, build_vocabulary, collate, make_batches, make_item
@@ -23,9 +23,9 @@ SHIPPED_SWITCHES = Switches(small_vocabulary=True, features=True, pointer="soft"
 
 @dataclass(frozen=True)
 class Recipe:
-    base: str = "intfloat/e5-small-v2"
     switches: Switches = SHIPPED_SWITCHES
     steps: int = 3600
+    layers: int = 12
 
 
 @dataclass(frozen=True)
@@ -41,18 +41,13 @@ def train(recipe: Recipe, data: PublicData, work: Path) -> Trained:
     examples = own_examples() + public_examples(data, rng)
     switches = recipe.switches
     vocabulary = build_vocabulary(examples, glue_only=switches.small_vocabulary and switches.pointer != "none")
-    tokenizer = AutoTokenizer.from_pretrained(recipe.base).backend_tokenizer
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
+    tokenizer = load_tokenizer()
     augmenter = Augmenter(examples, prose(data), rng)
     batches: list[list[Item]] = []
     while len(batches) < recipe.steps:
         batches += make_batches((make_item(*pair, tokenizer, vocabulary) for pair in augmenter.epoch()), rng)
 
-    # Dropout in the encoder would take a third of a CPU's time; the varied data does its job.
-    encoder = BertModel.from_pretrained(
-        recipe.base, add_pooling_layer=False, attention_probs_dropout_prob=0.0, hidden_dropout_prob=0.0
-    )
+    encoder = Backbone(layers=recipe.layers)
     student = Student(encoder, len(vocabulary.words), switches)
     fresh = [parameter for name, parameter in student.named_parameters() if not name.startswith("encoder.")]
     rates = [(list(encoder.parameters()), 1.2e-4), (fresh, 1.5e-3)]

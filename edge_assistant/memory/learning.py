@@ -1,0 +1,150 @@
+"""Turns saved messages into facts and search entries. Each message is finished in one transaction, so work resumes."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_assistant.inference.shipped import manifest
+from edge_assistant.inference.words import split_words, windows
+from edge_assistant.memory.dates import periods
+from edge_assistant.memory.revision import NewFact, Revision, revise
+from edge_assistant.memory.secrets import find_secrets, mentions_secret
+from edge_assistant.memory.specialists import Specialists
+from edge_assistant.storage.records import Fact, Message
+from edge_assistant.storage.store import Store
+from edge_assistant.text import content_words
+
+Progress = Callable[[int, int], object]  # Called with how much is done, and the total.
+_PASSAGE_WORDS = 90
+_CONTEXT_WORDS = 25
+_BATCH = 32
+_UNFINISHED = "role = 'user' AND NOT (learned AND indexed)"
+
+
+class Learner:
+    def __init__(self, store: Store, models: Specialists) -> None:
+        self._store, self._db, self._models = store, store.db, models
+
+    def learn(self, message: Message) -> list[Fact]:
+        """Finish a user's message, unless that is done already. Returns the facts that it added."""
+        learned = self._db.value(f"SELECT learned FROM messages WHERE id = ? AND {_UNFINISHED}", message.id)
+        if learned is None:
+            return self._store.facts.where("message_id = ? ORDER BY id", message.id)
+        if learned:
+            texts, secret = [fact.text for fact in self._store.facts.mentioned_in(message.id)], message.secret
+        else:
+            texts, secret = self._extract(message)
+        passages = [] if secret else _passages(message.text, texts)
+        texts = [] if learned else texts
+        vectors = self._models.encoder.passages([*texts, *passages])
+        context = message.text if len(texts) == 1 and len(message.text.split()) <= _CONTEXT_WORDS and not secret else ""
+        facts = [
+            NewFact(text, message.said_at, periods(text, message.said_at), vector, context)
+            for text, vector in zip(texts, vectors, strict=False)
+        ]
+        revisions = [revise(fact, self._store, self._models) for fact in facts]
+        with self._db.transaction():
+            # Another process may have finished it, or erased part of it, while the models ran.
+            if self._db.value(f"SELECT text FROM messages WHERE id = ? AND {_UNFINISHED}", message.id) == message.text:
+                for fact, revision in zip(facts, revisions, strict=True):
+                    self._keep(fact, revision, message.id)
+                self._store.passages.put(message.id, passages, vectors[len(texts) :])
+                self._db.rows("UPDATE messages SET learned = 1, indexed = 1, secret = ? WHERE id = ?", secret, message.id)
+        self._store.passages.index.sync()
+        return self._store.facts.where("message_id = ? ORDER BY id", message.id)
+
+    def _extract(self, message: Message) -> tuple[list[str], bool]:
+        """The message's facts, and whether it gives a secret."""
+        previous = self._store.chats.previous_text(message)
+        summary = self._models.summarizer.summarize(message.text, previous)
+        values = find_secrets(message.text, previous)
+        cued = mentions_secret(f"{(previous or '')[-200:]} {message.text}")
+        if not values and summary.secret < (0.5 if cued else 0.97):
+            return [fact for fact in summary.facts if not find_secrets(fact)], False
+        # Where only the model saw the secret, any word that is not plain letters may be it.
+        barred = content_words(" ".join(values or re.findall(r"\S*\d\S*", message.text)))
+        return [fact for fact in summary.facts if not (content_words(fact) & barred or mentions_secret(fact))], True
+
+    def add(self, text: str, at: datetime) -> Fact:
+        """Keep a fact as the user worded it. If it repeats a current fact word for word, that one is returned."""
+        new = NewFact(text, at, periods(text, at), self._models.encoder.passages([text])[0])
+        revision = revise(new, self._store, self._models)
+        if revision.repeats and content_words(revision.repeats.text) != content_words(text):
+            revision.repeats = None
+        with self._db.transaction():
+            return self._keep(new, revision, None)
+
+    def edit(self, old: Fact, text: str, at: datetime) -> Fact:
+        known = {period.phrase: period for period in old.dates}  # "Yesterday" still means the day that it meant.
+        dates = [known.get(period.phrase, period) for period in periods(text, at)]
+        new = NewFact(text, at, dates, self._models.encoder.passages([text])[0])
+        with self._db.transaction():
+            return self._keep(new, Revision(replaces=[old]), None)
+
+    def _keep(self, new: NewFact, revision: Revision, message_id: int | None) -> Fact:
+        facts = self._store.facts
+
+        def still_current(fact: Fact | None) -> Fact | None:
+            return fact and next(iter(facts.where("id = ? AND replaced_by IS NULL", fact.id)), None)
+
+        fact = still_current(revision.repeats)
+        if fact is None:
+            fact = facts.add(new.text, new.at, new.dates, message_id)
+            self._index(fact, new.vector[None])
+            if newer := still_current(revision.replaced_by):
+                facts.replace(fact.id, newer.id)
+        for old in filter(None, map(still_current, revision.replaces)):
+            facts.replace(old.id, fact.id)
+        if message_id:
+            facts.mention(message_id, fact.id)
+        return facts.get(fact.id)
+
+    def _index(self, fact: Fact, vectors: NDArray[np.float32]) -> None:
+        if self._db.rows("UPDATE facts SET indexed = 1 WHERE id = ? AND NOT indexed RETURNING id", fact.id):
+            self._store.fact_entries.put(fact.id, [fact.text], vectors)
+
+    def catch_up(self, progress: Progress | None = None, *, imports: bool = True) -> None:
+        """Finish all interrupted work, oldest first, and re-encode what another encoder encoded."""
+        self._check_encoder()
+        wanted = "true" if imports else "import_id IS NULL"
+        facts = self._store.facts.where(f"NOT indexed AND {wanted}")
+        rows = self._db.rows(f"SELECT id, time FROM messages WHERE {_UNFINISHED} AND {wanted}")
+        ids = [row[0] for row in sorted(rows, key=lambda row: row[1])]
+        report = progress or (lambda *_: None)
+        for start in range(0, len(facts), _BATCH):
+            batch = facts[start : start + _BATCH]
+            vectors = self._models.encoder.passages([fact.text for fact in batch])
+            with self._db.transaction():
+                for fact, vector in zip(batch, vectors, strict=True):
+                    self._index(fact, vector[None])
+            self._store.fact_entries.index.sync()
+            report(start + len(batch), len(facts) + len(ids))
+        for done, id_ in enumerate(ids, len(facts) + 1):
+            for message in self._store.chats.where("id = ?", id_):
+                self.learn(message)
+            report(done, len(facts) + len(ids))
+
+    def _check_encoder(self) -> None:
+        shipped = manifest()["encoder"]["encoder.onnx"]
+        if self._db.meta("encoder") != shipped:
+            with self._db.transaction():
+                for owners, entries in (("facts", "fact_entries"), ("messages", "passage_entries")):
+                    self._db.rows(f"DELETE FROM {entries}")
+                    self._db.rows(f"UPDATE {owners} SET indexed = 0")
+                self._db.rows("DELETE FROM meta WHERE key LIKE '%.hnsw'")
+                self._db.set_meta("encoder", shipped)
+
+
+def _passages(text: str, facts: Sequence[str]) -> list[str]:
+    """The message in pieces that the encoder can read whole, each followed by those of its facts that add words."""
+    pieces = [text[words[0].start : words[-1].end] for words in windows(split_words(text), _PASSAGE_WORDS)]
+    words = [content_words(piece) for piece in pieces]
+    for fact in facts if pieces else []:
+        stated = content_words(fact)
+        best = max(range(len(pieces)), key=lambda i: len(words[i] & stated))
+        if stated - words[best]:
+            pieces[best] += f" ({fact})"
+    return pieces

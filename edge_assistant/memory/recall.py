@@ -1,0 +1,140 @@
+"""Chooses the few memories that a reply needs, and says when a question asks for something never told."""
+
+import re
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from edge_assistant.memory.dates import spoken, with_dates
+from edge_assistant.memory.search import Hit, Query, Search
+from edge_assistant.memory.specialists import Specialists
+from edge_assistant.storage.records import Fact, Message
+from edge_assistant.storage.store import Store
+from edge_assistant.text import content_words
+
+_FACTS_READ, _PASSAGES_READ, _KEPT = 8, 2, 3
+_ANSWERS, _HELPS, _PERSONAL = 0.3, 0.4, 0.6
+_ABOUT_ME = re.compile(r"\b(know|remember|learn\w*|stored|saved|tell me)\b.{0,20}\babout (me|myself)\b|^who am i\b", re.I)
+_OUR_TALK = re.compile(r"\bwhat (did|were|have|was) (we|i) (\w+ )?(talk|discuss|chat|ask)\w*( you| about)*\b", re.I)
+_YOUR_REPLY = re.compile(r"\byou (gave|give|told|said|suggest|recommend|wrote|sent|showed|mention)\w*\b", re.I)
+_FORMERLY = re.compile(r"\b(before|used? to|previous\w*|former\w*|originally|earlier|old one|my old|at first)\b", re.I)
+_FOLLOW_UP = re.compile(r"\b(she|he|her|him|his|they|them|their|it|that|there)\b|^(and|what about)\b", re.I)
+_WHEN = re.compile(r"\b(when|what (date|day|month|year)|which (date|day|month|year)|how long)\b", re.I)
+_NAMED = re.compile(r"\b(?:[Mm]y|[Oo]ur) ((?:[a-z-]+ )??[a-z-]+),?(?:'s name is| is called| is named| is)? (\w+)")
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """One memory, worded for the prompt, with its dates made absolute."""
+
+    text: str
+    said_at: datetime
+    fact: Fact | None = None
+    message: Message | None = None  # Set where no fact serves and the transcript itself is recalled.
+    answer: str | None = None  # The words in it that answer the question.
+
+
+@dataclass(frozen=True)
+class Recall:
+    memories: list[Recalled] = field(default_factory=list)
+    never_told: bool = False
+
+
+def of_fact(fact: Fact) -> Recalled:
+    return Recalled(with_dates(fact.text, fact.dates), fact.said_at, fact)
+
+
+class Recaller:
+    def __init__(self, store: Store, models: Specialists, search: Search) -> None:
+        self._store, self._models, self._search = store, models, search
+
+    def standing(self) -> list[Recalled]:
+        """What belongs in every chat: pinned facts, and the latest wishes about how to reply."""
+        wishes = ("I want you to %", "I don't want you to %", "%call me %", "I % answers%", "I % replies%")
+        clause = f"replaced_by IS NULL AND ({' OR '.join(['text LIKE ?'] * len(wishes))}) ORDER BY time DESC LIMIT 4"
+        facts = [*self._store.facts.pinned(), *self._store.facts.where(clause, *wishes)[::-1]]
+        return [of_fact(fact) for fact in dict.fromkeys(facts)]
+
+    def recall(self, text: str, at: datetime, *, earlier: str | None = None, asking: bool = False) -> Recall:
+        """`earlier` is the user's last message in this chat. `asking` takes the text as a question, and reads more."""
+        if len(text) < 100 and _ABOUT_ME.search(text):
+            facts = self._store.facts.current(last=12)
+            return Recall([of_fact(fact) for fact in facts], never_told=not facts)
+        follows = bool(earlier and len(text) < 80 and _FOLLOW_UP.search(text))
+        query = self._search.query(f"{(earlier or '')[-160:]} {text}" if follows else text, at)
+        if _OUR_TALK.search(text) and len(text) < 100 and (talk := self._talk(query)) is not None:
+            return Recall(talk, never_told=not talk and not earlier)
+        hits = self._search.messages(query, 10)
+        if hits and not earlier and _YOUR_REPLY.search(query.text) and (replies := self._reply(query, hits)):
+            return Recall(replies)
+
+        depth = 2 if asking else 1
+        ranked = [fact for fact, _ in self._search.facts(query, _FACTS_READ * depth, hits)][: _FACTS_READ * depth]
+        candidates = {fact.id: of_fact(fact) for fact in ranked} | self._through_names(query, ranked)
+        memories = [*candidates.values(), *self._passages(hits, _PASSAGES_READ * depth)]
+        question = query.text if len(query.text) < 240 else f"{query.text[:100]} {query.text[-140:]}"
+        verdicts = self._models.reader.read(question, [memory.text for memory in memories] or ["."])
+        personal = asking or sum(verdict.personal for verdict in verdicts) / len(verdicts) > _PERSONAL
+        scored = [
+            (verdict.answers if personal else verdict.helps, replace(memory, answer=verdict.answer if personal else None))
+            for memory, verdict in zip(memories, verdicts, strict=False)
+        ]
+        scored.sort(key=lambda pair: -pair[0] * (1 if pair[1].fact else 0.8))
+        kept = [memory for score, memory in scored if score > (_ANSWERS if personal else _HELPS)]
+        if kept and kept[0].fact:
+            kept = [memory for memory in kept if memory.fact]
+        kept = [version for memory in kept[:_KEPT] for version in self._versions(memory, query)]
+        return Recall(kept, never_told=personal and not kept and not follows)
+
+    def _passages(self, hits: list[Hit], count: int) -> list[Recalled]:
+        """The best messages, for what their facts left out. One with a replaced fact is outdated."""
+        return [
+            Recalled(hit.passage[:400], hit.message.said_at, message=hit.message)
+            for hit in hits[:count]
+            if not any(fact.replaced_by for fact in self._store.facts.mentioned_in(hit.message.id))
+        ]
+
+    def _through_names(self, query: Query, ranked: list[Fact]) -> dict[int, Recalled]:
+        """A second hop: "my daughter" is Catriona, so facts about Catriona are read as being about the daughter."""
+        asked, entries, found = content_words(query.text), self._store.fact_entries, {}
+        for role, name in (pair for fact in ranked[:4] for pair in _NAMED.findall(fact.text)):
+            if name[0].isupper() and role.split()[-1] in asked:
+                owners = [entry.owner_id for entry in entries.fetch(entries.matching(name, 4))]
+                for fact in self._store.facts.by_id(owners).values():
+                    if fact.replaced_by is None:
+                        memory = of_fact(fact)
+                        if role.split()[-1] not in content_words(fact.text):
+                            memory = replace(memory, text=memory.text.replace(name, f"my {role} {name}", 1))
+                        found[fact.id] = replace(memory, text=memory.text[0].upper() + memory.text[1:])
+        return dict(list(found.items())[:4])
+
+    def _versions(self, memory: Recalled, query: Query) -> list[Recalled]:
+        """The memory, with what it replaced or when it was said, if the question asks for that."""
+        if memory.fact and _FORMERLY.search(query.text) and (older := self._store.facts.replaced_by(memory.fact.id)):
+            former = of_fact(older[0])
+            [verdict] = self._models.reader.read(_FORMERLY.sub("", query.text), [former.text])
+            return [replace(former, text=f"Before that changed: {former.text}", answer=verdict.answer), memory]
+        if _WHEN.search(query.text) and not (memory.fact and memory.fact.dates):
+            return [replace(memory, text=f"{memory.text} (I said this on {spoken(memory.said_at.date())}.)")]
+        return [memory]
+
+    def _talk(self, query: Query) -> list[Recalled] | None:
+        """What the user brought up on the days named, or in the last chat. None if the question has another subject."""
+        subject = content_words(_OUR_TALK.sub("", query.text)) - {"last", "time", "chat", "earlier"}
+        if subject - content_words(" ".join(period.phrase for period in query.dates)):
+            return None
+        start, end = query.spans()[0] if query.dates else (-1e12, query.at.timestamp())
+        clause = "time BETWEEN ? AND ? AND role = 'user' AND indexed AND NOT secret ORDER BY time DESC LIMIT 5"
+        return [
+            Recalled(f'On {spoken(m.said_at.date())} I said: "{m.text[:160]}"', m.said_at, message=m)
+            for m in self._store.chats.where(clause, start, end)[::-1]
+        ]
+
+    def _reply(self, query: Query, hits: list[Hit]) -> list[Recalled]:
+        subject = content_words(_YOUR_REPLY.sub("", query.text))
+        for hit in hits[:3]:
+            reply = self._store.chats.reply_to(hit.message)
+            fresh = reply and not _YOUR_REPLY.search(hit.passage)
+            if reply and fresh and subject & content_words(f"{hit.passage} {reply.text}"):
+                text = f'I asked: "{hit.passage[:160]}" You replied: "{reply.text[:1200]}"'
+                return [Recalled(text, reply.said_at, message=reply)]
+        return []

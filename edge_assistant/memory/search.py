@@ -1,0 +1,122 @@
+"""Finds facts and messages: dense and BM25 candidates fused, helped by neighbours and dates, then reranked."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime, time
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_assistant.memory.dates import periods
+from edge_assistant.memory.specialists import Specialists
+from edge_assistant.storage.entries import Entries
+from edge_assistant.storage.records import Fact, Message, Period
+from edge_assistant.storage.store import Store
+
+_MAX_QUERY = 1000  # Characters read of a query: its start and its end.
+_CANDIDATES = 60
+_IN_RANGE = 400  # Messages from the dates in a question that are scored exactly.
+_RERANK_CHARACTERS = 9000
+# Weights in the fused score, in which the best vector and the 60th are one apart.
+_WORDS, _DATE, _SOURCE, _RANKER = 0.6, 0.35, 0.5, 0.1
+_AFTER, _BEFORE = 0.3, 0.15
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    vector: NDArray[np.float32]
+    at: datetime
+    dates: list[Period]
+
+    def spans(self) -> list[tuple[float, float]]:
+        """The timestamps between which each of its dates lies."""
+        zone = self.at.tzinfo
+        return [
+            (datetime.combine(p.first, time.min, zone).timestamp(), datetime.combine(p.last, time.max, zone).timestamp())
+            for p in self.dates
+        ]
+
+
+@dataclass
+class Hit:
+    message: Message
+    passage: str
+    score: float
+
+
+class Search:
+    def __init__(self, store: Store, models: Specialists) -> None:
+        self._store, self._models = store, models
+
+    def query(self, text: str, at: datetime) -> Query:
+        if len(text) > _MAX_QUERY:
+            text = f"{text[: _MAX_QUERY // 2]} {text[-_MAX_QUERY // 2 :]}"
+        return Query(text, self._models.encoder.question(text), at, periods(text, at, past=True)[:3])
+
+    def _fused(self, entries: Entries, query: Query, k: int, also: list[int]) -> dict[int, tuple[float, str]]:
+        """The score and text of each owner's best entry. `also` names owners to score whatever their rank."""
+        by_words = entries.matching(query.text, k)
+        found = entries.fetch({*entries.index.nearest(query.vector, k), *by_words}) + entries.fetch(also, by="owner_id")
+        if not found:
+            return {}
+        cosines = np.stack([entry.vector for entry in found]) @ query.vector
+        floor = np.sort(cosines)[-_CANDIDATES:][0]
+        dense = np.maximum(cosines - floor, -0.02) / max(cosines.max() - floor, 0.04)
+        best_words = max([*by_words.values(), 1e-9])
+        scored = [(float(d) + _WORDS * by_words.get(e.id, 0) / best_words, e) for d, e in zip(dense, found, strict=True)]
+        return {entry.owner_id: (score, entry.text) for score, entry in sorted(scored, key=lambda pair: pair[0])}
+
+    def messages(self, query: Query, k: int) -> list[Hit]:
+        """At least `k` of the user's messages, if there are that many, best first."""
+        db = self._store.db
+        sql = "SELECT id FROM messages WHERE time BETWEEN ? AND ? AND role = 'user' LIMIT ?"
+        # People tell of a thing in the days after it.
+        dated = {row[0] for start, end in query.spans() for row in db.rows(sql, start, end + 2 * 86400, _IN_RANGE)}
+        wanted = max(k, _CANDIDATES)
+        found = self._fused(self._store.passages, query, wanted, list(dated))
+        while len(found) < k and wanted < db.value("SELECT count(*) FROM passage_entries"):
+            wanted *= 4  # A few long messages filled the list.
+            found = self._fused(self._store.passages, query, wanted, list(dated))
+        scores = defaultdict(float, {id_: score + _DATE * (id_ in dated) for id_, (score, _) in found.items()})
+        for id_, before, after in self._neighbours(sorted(found, key=lambda id_: -found[id_][0])[:_CANDIDATES]):
+            scores[before] += _BEFORE * max(found[id_][0], 0)
+            scores[after] += _AFTER * max(found[id_][0], 0)
+        texts = {e.owner_id: e.text for e in self._store.passages.fetch(scores.keys() - found.keys(), by="owner_id")[::-1]}
+        texts |= {id_: text for id_, (_, text) in found.items()}
+        best = sorted(texts, key=lambda id_: -scores[id_])[: max(k, _CANDIDATES)]
+        messages = self._store.chats.by_id(best)
+        return [Hit(messages[id_], texts[id_], scores[id_]) for id_ in best if id_ in messages]
+
+    def _neighbours(self, ids: list[int]) -> list[tuple[int, int, int]]:
+        """Each message's id, with those of the user's messages before and after it in its chat, or 0."""
+        near = "coalesce((SELECT {}(id) FROM messages WHERE chat_id = m.chat_id AND id {} m.id AND role = 'user'), 0)"
+        sql = f"SELECT id, {near.format('max', '<')}, {near.format('min', '>')} FROM messages m"
+        rows = self._store.db.rows(f"{sql} WHERE id IN (SELECT value FROM json_each(?))", json.dumps(ids))
+        return [(row[0], row[1], row[2]) for row in rows]
+
+    def facts(self, query: Query, k: int, sources: list[Hit]) -> list[tuple[Fact, float]]:
+        """Current facts, best first. A fact gains from its source message, and takes the score of one it replaced."""
+        stored = self._store.facts
+        by_source = {hit.message.id: max(hit.score, 0) for hit in sources}
+        stated = stored.where("message_id IN (SELECT value FROM json_each(?)) LIMIT 200", json.dumps(list(by_source)))
+        wanted = max(2 * k, _CANDIDATES)
+        while True:
+            found = self._fused(self._store.fact_entries, query, wanted, [fact.id for fact in stated])
+            scores: dict[Fact, float] = {}
+            with self._store.db.transaction("DEFERRED"):
+                for fact in stored.by_id(found).values():
+                    score = found[fact.id][0] + _SOURCE * by_source.get(fact.message_id or 0, 0)
+                    score += _DATE * any(a.first <= b.last and b.first <= a.last for a in fact.dates for b in query.dates)
+                    latest = stored.latest(fact)
+                    scores[latest] = max(score, scores.get(latest, score))
+            if len(scores) >= k or len(found) < wanted:
+                return sorted(scores.items(), key=lambda pair: -pair[1])
+            wanted *= 4  # Replaced facts filled the list.
+
+    def rerank(self, query: Query, texts: list[str], scores: list[float]) -> list[int]:
+        """The places in `texts`, best first, after the ranker has read as many of the first as time allows."""
+        depth = int(np.searchsorted(np.cumsum([min(len(query.text) + len(text), 500) for text in texts]), _RERANK_CHARACTERS))
+        final = np.array(scores[:depth]) + _RANKER * self._models.ranker.scores(query.text, texts[:depth])
+        return [*np.argsort(-final, kind="stable").tolist(), *range(depth, len(texts))]

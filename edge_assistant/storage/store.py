@@ -1,0 +1,26 @@
+"""Everything in one data folder."""
+
+from pathlib import Path
+
+from edge_assistant.storage.chats import Chats
+from edge_assistant.storage.database import Database
+from edge_assistant.storage.entries import Entries
+from edge_assistant.storage.facts import Facts
+
+
+class Store:
+    def __init__(self, home: Path, *, read_only: bool = False) -> None:
+        self.db = Database(home, read_only=read_only)
+        self.chats, self.facts = Chats(self.db), Facts(self.db)
+        self.fact_entries, self.passages = Entries(self.db, "fact"), Entries(self.db, "passage")
+
+    def erasures(self) -> int:
+        """How many times any process has erased something. An open chat rereads itself when this changes."""
+        return int(self.db.meta("erasures") or 0)
+
+    def close(self) -> None:
+        try:
+            self.fact_entries.index.close()
+            self.passages.index.close()
+        finally:
+            self.db.close()
