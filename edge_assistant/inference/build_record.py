@@ -36,8 +36,8 @@ class BuildRecord:
     recipe: int = RECIPE
 
     @classmethod
-    def check(cls, model: str) -> Self:
-        """The record of an intact, current build."""
+    def check(cls, model: str, *, contents: bool = True) -> Self:
+        """The record of a current build. `contents` also reads every file, to prove it intact."""
         folder = generator_folder(model)
         remedy = f"Run: edge-assistant setup --model {model}"
         if not folder.is_dir():
@@ -48,7 +48,7 @@ class BuildRecord:
             if values["recipe"] != RECIPE or values["calibration"] != shipped:
                 raise ModelError(f"The generator {model} was built by another release. {remedy}")
             record = cls(**values)
-            if any(fingerprint(folder / name) != expected for name, expected in record.files.items()):
+            if contents and any(fingerprint(folder / name) != expected for name, expected in record.files.items()):
                 raise ValueError("A file has changed.")
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise ModelError(f"The generator's files in {folder} are missing or damaged. {remedy}") from error

@@ -18,6 +18,10 @@ class Store:
         """How many times any process has erased something. An open chat rereads itself when this changes."""
         return int(self.db.meta("erasures") or 0)
 
+    def knowledge(self) -> tuple[int, ...]:
+        """A value that changes when any process adds or removes something that could be recalled."""
+        return tuple(row[0] for row in self.db.rows("SELECT seq FROM sqlite_sequence WHERE name GLOB '*_*'"))
+
     def close(self) -> None:
         try:
             self.fact_entries.index.close()
