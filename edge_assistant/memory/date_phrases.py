@@ -28,7 +28,7 @@ TOMORROW = "(?:tomm?orr?ow|tomm?orr?o|tomoz|tmrw?|tmw|2morr?ow?|2mrw)"
 YESTERDAY = "(?:yesterday|yesturday|yday)"
 YEAR = r"(?:19|20)\d\d\b"
 _PART = "(?: (?:morning|afternoon|evening|night))?"
-_WHICH = "(?:this coming|this past|this|next|last)"
+_WHICH = "(?:this coming|this past|this|next|nxt|last)"
 _COUNT = rf"(?:\d{{1,4}}|(?:a )?couple(?: of)?|an?|(?:{_TENS})(?:[\s-](?:{_ONES}))?|{_TEENS}|{_ONES})"
 _SPAN = rf"(?:(?:about|around|roughly|almost|nearly) )?{_COUNT} (?:day|week|wk|fortnight|month|year|yr|decade)s?"
 _DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
@@ -42,19 +42,24 @@ _KINDS = {
     rf"|{MONTH}\.? (?:{_DAY}{_THROUGH}|the {_NTH})\b){_OF_YEAR}?",
     "nth": rf"(?:(?:{_WHICH} )?{WEEKDAY},? (?:the )?|the )[0-3]?\d(?:st|nd|rd|th)(?: of {_WHICH} month)?",
     "weeks_on": rf"{_COUNT} (?:week|fortnight)s? (?:(?:on|from|ago) )?(?:{WEEKDAY}|today|{TOMORROW}|{YESTERDAY})",
+    "years_on": rf"{_COUNT} (?:month|year)s? ago today",
     "offset": rf"{_SPAN} (?:ago|from (?:now|today))|in {_SPAN}(?:'?s? time| from (?:now|today))?",
     "near": rf"(?:the )?day (?:after {TOMORROW}|before {YESTERDAY})|(?:{TOMORROW}|{YESTERDAY}){_PART}|today|2day"
     r"|tonight|tonite|2nite|last (?:night|nite)|this (?:morning|afternoon|evening)",
     "weekday": rf"{_WHICH} week,? (?:on )?{WEEKDAY}|(?:{_WHICH} )?{WEEKDAY}{_PART}(?: (?:of )?{_WHICH} week\b)?",
-    "unit": rf"{_WHICH} (?:weekend|week|month|year)|the (?:weekend|week|month|year) (?:after next|before last)"
+    "unit": rf"{_WHICH} (?:weekend|wknd|week|wk|month|year|yr)|the (?:weekend|week|month|year) (?:after next"
+    rf"|before last)"
     r"|(?:at|on|over) the weekend|the weekend",
     "season": rf"{_WHICH} {SEASON}",
     "month": rf"{MONTH}{_OF_YEAR}|(?:{_WHICH} )?{MONTH}",
     "year": YEAR,
 }
+_ANY = r"\b(?=\w)(?:" + "|".join(rf"(?P<{kind}>{source})\b" for kind, source in _KINDS.items()) + ")"
+_LEADS = {"month": "in", "year": "in", "date": "on", "numeric": "on", "nth": "on", "weekday": "on"}
 _JOINERS = (
     "and|but|or|so|at|in|on|for|to|with|from|after|before|until|till|when|if|because|as|by|i|we|my|our|the|a|an|it|he"
     "|she|they|is|was|which|while|though|then|lol|too|that|about|near|what|how|im|due|this|next|last|instead|now"
+    "|w|n|bc|cos|btw|please|any|should|can|will be"
 )
 # Each is matched from the end of the phrase.
 _ENDS = rf"\s*(?:$|[^\w\s]|(?:{_JOINERS})\b)"
@@ -64,15 +69,19 @@ _NOT_AFTER = (
 )
 _QUANTITY = r" (?:words|steps|miles|km|k|metres|meters|feet|dollars|euros|pounds|quid|times|people|calories|[ap]m)\b"
 _WEEKDAY_NOUN = r" (?:roast|school|league|prayers?|job|times|paper|service|market|club|night live|addams|best)\b"
-_WEEKDAY_RANGE = rf"(?:\s?[-–/]\s?| (?:to|through|thru) ){WEEKDAY}"
+_LISTED = r"(?:\s?[-–/&,]\s?| (?:(?:to|through|thru|and|n) )?)"
 # Each is matched against the sentence up to the phrase.
 _NOT_BEFORE = r"(?:\b(?:every|each|every other|called|named|name is|name's|version|half) |[$£€#@/_=]|\d[.,:-]|\w\.)$"
 _OWNED = r"\b(?:the|an?|my|our|your|his|their|its|any|most|per|first|second|third|one) $"
 _FEAST = r"\b(?:black|good|cyber|ash|easter|palm|shrove|maundy|super|whit|casual|taco|ruby|pancake|mothering) $"
 _MONTH_LEAD = r"\b(?:in|since|until|till?|during|early|late|mid|(?:end|start|beginning|middle|week|as) of)[\s-]$"
 _WEAK_LEAD = r"\b(?:by|from|to|for|before|after|through|of|around|between|due|starting) $"
-_HABIT = r"\b(?:every|each (?:week|month|year)|usually|always|normally|often|weekly|monthly|yearly|annually)\b"
+_HABIT = (
+    r"\b(?:every|each (?:week|month|year)|usually|always|normally|often|weekly|monthly|yearly|annually|payday|get paid"
+    r"|pay (?:my |our |the )?rent|bins? (?:go|day|collection|are)|days? off (?:is|are)|meets)\b"
+)
 _YEARLY = r"\b(?:birthday|bday|b-day|anniversary|born|name day)\b(?! (?:party|dinner|drinks|meal|trip|do|lunch))"
+_DURATION = r"(?:n't|\b(?:not|never|first time|best|worst|once|twice|times|can|could|havent|hasnt|aint|how))\b[^,]*$"
 _NOWADAYS = (
     r"\b(?:kids|people|youth|society|world|teenagers|technology|to this|even|who i am|where i am) $"
     r"|\bstill (?:use|do|have|live|play|love|speak|wear)\b"
@@ -83,8 +92,10 @@ _PAST = (
     r"|sat|brought|taught|sang|stole|woke|felt|heard|(?!\w*eed\b|hundred|naked|wicked|sacred|shed)[a-z]{2,20}ed"
 )
 _AHEAD = (
-    r"will|won't|shall|gonna|[a-z]{1,4}'ll|(?:(?:i|we|s?he|they|it)'[mrs]e?|im|am|is|are|be|get|gets|getting)"
-    r"(?: (?:being |getting )?[a-z]{2,20}ed)?|(?:have|has|[a-z]{1,4}'ve|ive) got|(?:have|has) (?:an?|my|to)|due|starts?"
+    r"will(?: have(?: been)? [a-z]{2,20}| be [a-z]{2,20})?|been (?:invited|summoned|asked)|won't|shall|gonna"
+    r"|[a-z]{1,4}'ll|(?:(?:i|we|s?he|they|it)'[mrs]e?|im|am|is|are|be|get|gets|getting?)"
+    r"(?: (?:being |getting? )?[a-z]{2,20}ed)?|(?:have|has|[a-z]{1,4}'ve|ive) got"
+    r"|(?:have|has) (?:an?|my|to(?: be [a-z]+)?)|due|starts?"
     r"|needs?|wants?|plan(?:s|ned|ning)?|booked|scheduled|supposed to|leaves?|expires?|begins?|ends?|turns?|arrives?"
 )
 _FOLD = str.maketrans(string.ascii_uppercase + "’\u00a0\t", string.ascii_lowercase + "'  ")  # Keeps every offset.
@@ -120,7 +131,7 @@ class Phrase(NamedTuple):
         """Direction, from the phrase's own words, else the caller, else the nearest verb."""
         if self.has(r"\b(?:last|past|ago)\b") or self.follows(r"\b(?:since|back in) (?:early |late |mid.)?$"):
             return True
-        if self.has(r"\b(?:next|coming)\b"):
+        if self.has(r"\b(?:next|nxt|coming)\b"):
             return False
         if past is not None:
             return past
@@ -134,16 +145,14 @@ class Phrase(NamedTuple):
 def phrases(text: str) -> Iterator[Phrase]:
     folded = text.translate(_FOLD)
     stop = pattern(r"[.!?;]\s|\n")
-    anything = pattern(r"\b(?:" + "|".join(rf"(?P<{kind}>{source})\b" for kind, source in _KINDS.items()) + ")")
     taken = 0
-    for match in anything.finditer(folded):
+    for match in pattern(_ANY).finditer(folded):
         start, end = match.span()
         before = stop.split(folded[max(0, start - _REACH) : start])[-1]
         after = stop.split(folded[end : end + _REACH], 1)[0]
         phrase = Phrase(match.lastgroup or "", start, end, " ".join(match[0].split()), before, after)
         if _is_date(phrase, text[start:end]):
-            lead = {"month": "in", "year": "in", "date": "on", "numeric": "on", "nth": "on", "weekday": "on"}
-            if phrase.kind in lead and (word := pattern(rf"\b{lead[phrase.kind]} $").search(before)):
+            if phrase.kind in _LEADS and (word := pattern(rf"\b{_LEADS[phrase.kind]} $").search(before)):
                 phrase = phrase._replace(start=max(taken, start - len(word[0])))
             taken = end
             yield phrase
@@ -154,7 +163,7 @@ def _is_date(p: Phrase, typed: str) -> bool:
         return False
     if p.kind in ("weekday", "unit", "season", "month", "year") and p.follows(_OWNED):
         return False
-    anchored = p.has(rf"\b(?:{YEAR}|{_WHICH}\b|\d+/\d+/)") or p.kind in ("near", "offset", "weeks_on")
+    anchored = p.has(rf"\b(?:{YEAR}|{_WHICH}\b|\d+/\d+/)") or p.kind in ("near", "offset", "weeks_on", "years_on")
     if not anchored and not p.follows(r"\b(?:since|until|till|from|starting) $"):
         clause = pattern(r",| but ").split(p.before)[-1]
         if pattern(_HABIT).search(clause):
@@ -175,10 +184,9 @@ def _is_date(p: Phrase, typed: str) -> bool:
             return not (p.has(r"\d$") and p.precedes(_QUANTITY))
         case "nth":
             led = p.follows(r"\b(?:on|by|until|till?|since|from|before|after|for|to|due) $") or p.has(WEEKDAY)
-            return led and p.precedes(_ENDS)
+            return led and p.precedes(_ENDS) and not p.follows(rf"\bin {MONTH}") and not p.precedes(rf" in {MONTH}")
         case "offset" if p.has("^in "):
-            took = r"(?:n't|\b(?:not|never|first|best|worst|once|twice|times|can|could|havent|hasnt|how))\b[^,]*$"
-            return p.has("time|from") or not (p.follows(took) or p.precedes(" of "))
+            return p.has("time|from") or not (p.follows(_DURATION) or p.precedes(" of "))
         case "offset":
             return not p.follows(r"\b(?:over|than|under|or|least|hundred|hundred and)\s$|\d to $")
         case "near":
@@ -195,15 +203,15 @@ def _is_date(p: Phrase, typed: str) -> bool:
         case "year":
             if p.follows(_MONTH_LEAD) or p.follows(rf"\b{SEASON} (?:of )?$"):
                 return not p.precedes(_QUANTITY)
-            return p.follows(rf"\b(?:before|after|{YEAR} (?:to|and)) $") and p.precedes(_ENDS)
+            return p.follows(rf"\b(?:before|after|by|from|between|{YEAR} (?:to|and)) $") and p.precedes(_ENDS)
     return True
 
 
 def _is_weekday(p: Phrase, typed: str) -> bool:
     if p.follows(_FEAST) or p.precedes(_WEEKDAY_NOUN) or p.precedes(" of "):
         return False
-    if p.precedes(_WEEKDAY_RANGE) or p.follows(rf"\b{WEEKDAY}(?:\s?[-–]\s?| (?:to|through|thru) )$"):
-        return False
+    if not p.has(_WHICH) and (p.precedes(_LISTED + WEEKDAY) or p.follows(rf"\b{WEEKDAY}{_LISTED}$")):
+        return False  # A run of weekdays is a timetable.
     if p.has(r"\b(?:sat|sun|weds?|mon|thu)\b"):
         led = p.has(rf"^{_WHICH} ") or p.follows(r"\b(?:on|until|till?|by|since) $")
         doubtful = pattern(r"(?:last|this) (?:sat|sun|wed)\b").search(typed) and p.after.strip(" .!?")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime
 
-from dateutil.relativedelta import relativedelta, weekdays
+from dateutil.relativedelta import FR, MO, SA, SU, TH, TU, WE, relativedelta
 
 from edge_assistant.memory.date_phrases import (
     DAYS,
@@ -34,16 +34,22 @@ _UNITS = {
     "decade": relativedelta(years=10),
 }
 _SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}  # In the north.
-_PREPOSITION = r"\b(?:since|until|till?|by|from|to|for|before|after|of|during|through|between|around|than|about) $"
+_PREPOSITION = r"\b(?:since|until|till?|by|from|to|for|before|after|of|during|between|around|than|all) $"
 
 
 def periods(text: str, at: datetime, *, past: bool | None = None) -> list[Period]:
     """Each date phrase in `text`, as meant at `at`. `past` settles "on Friday"; without it the tense does."""
-    found = []
+    found: list[Period] = []
+    end = 0
     for phrase in phrases(text):
+        # The end of "from 3 May to 20 May" counts on from its start.
+        closes = found and pattern(" (?:to|until|till) ").fullmatch(text, end, phrase.start)
+        onward = closes and phrase.kind in ("date", "nth", "month", "weekday") and not phrase.has("this|ne?xt|last")
+        today, back = (found[-1].first, False) if onward else (at.date(), phrase.is_past(past))
         with suppress(ValueError, OverflowError):  # No such day, or off the end of the calendar.
-            if days := _resolve(phrase, at.date(), phrase.is_past(past)):
+            if days := _resolve(phrase, today, back):
                 found.append(Period(text[phrase.start : phrase.end], *days))
+                end = phrase.end
     return found
 
 
@@ -86,13 +92,13 @@ def _number(words: str) -> int:
 
 
 def _unit(p: Phrase) -> str:
-    word = _word(p, "|".join([*_UNITS, "wk", "yr"]))
-    return {"wk": "week", "yr": "year"}.get(word, word)
+    word = _word(p, "|".join([*_UNITS, "wknd", "wk", "yr"]))
+    return {"wknd": "weekend", "wk": "week", "yr": "year"}.get(word, word)
 
 
 def _steps(p: Phrase) -> int:
-    return {"after next": 2, "next": 1, "last": -1, "past": -1, "before last": -2}.get(
-        _word(p, "after next|before last|next|last|past"), 0
+    return {"after next": 2, "next": 1, "nxt": 1, "last": -1, "past": -1, "before last": -2}.get(
+        _word(p, "after next|before last|next|nxt|last|past"), 0
     )
 
 
@@ -104,7 +110,7 @@ def _whole(unit: str, day: date) -> _Days:
         return day.replace(day=1), day + relativedelta(day=31)
     if unit in ("year", "decade"):
         return date(day.year, 1, 1), date(day.year, 12, 31)
-    sunday = day + relativedelta(weekday=weekdays[6])
+    sunday = day + relativedelta(weekday=SU)
     return sunday - relativedelta(days=1 if unit == "weekend" else 6), sunday
 
 
@@ -114,7 +120,7 @@ def _resolve(p: Phrase, today: date, past: bool) -> _Days | None:
             return _whole("day", _near(p, today))
         case "weekday":
             return _whole("day", _weekday(p, today, past))
-        case "weeks_on":
+        case "weeks_on" | "years_on":
             back = p.has("ago") or (past and not p.has("from"))
             base = _weekday(p, today, back) if p.has(rf"\b{WEEKDAY}") else _near(p, today)
             count = _number(p.words[: p.words.index(_unit(p))]) or 1
@@ -154,8 +160,8 @@ def _near(p: Phrase, today: date) -> date:
 
 
 def _weekday(p: Phrase, today: date, past: bool) -> date:
-    weekday = weekdays[_index(p, WEEKDAY, DAYS)]
-    if p.has(r"(?:this|last|past|coming) week|next"):  # "Next Friday" is next week's, as against "this Friday".
+    weekday = (MO, TU, WE, TH, FR, SA, SU)[_index(p, WEEKDAY, DAYS)]
+    if p.has(r"(?:this|last|past|coming) week|ne?xt"):  # "Next Friday" is next week's, as against "this Friday".
         return _whole("week", today)[0] + relativedelta(weeks=_steps(p), weekday=weekday)
     skip = 0 if p.has("^this (?!past|coming)") else 1  # On a Friday, "on Friday" is not today.
     return today + relativedelta(days=-skip if past else skip, weekday=weekday(-1 if past else 1))
@@ -176,12 +182,13 @@ def _yearly(p: Phrase, today: date, past: bool, month: int, length: int) -> date
 
 
 def _closest(p: Phrase, options: list[_Days], today: date, past: bool) -> _Days | None:
-    """The nearest option in the given direction, unless a stated weekday picks out one that is near."""
+    """The nearest option in the given direction, or the near one that falls on the stated weekday."""
     options = sorted(options, key=lambda days: abs(days[0] - today))
     if p.has(rf"\b{WEEKDAY}"):
         for days in options[:2]:
             if days[0].weekday() == _index(p, WEEKDAY, DAYS):
                 return days
+        return None
     return next((days for days in options if (days[0] <= today if past else days[1] >= today)), None)
 
 
@@ -219,7 +226,7 @@ def _calendar(p: Phrase, today: date, past: bool) -> _Days | None:
 def _absolute(p: Phrase, typed: str, period: Period) -> str:
     first, last = period.first, period.last
     length = (last - first).days + 1
-    if p.kind == "year" or (p.kind in ("month", "date") and length > 1 and p.has(YEAR)):
+    if p.kind == "year" or (p.kind == "date" and length > 1 and p.has(YEAR)):
         return typed
     if p.kind == "date" and length > 1:
         return f"{pattern('(?i),? (?:of )?[a-z]+ year$').sub('', typed)} {first.year}"
@@ -237,8 +244,8 @@ def _absolute(p: Phrase, typed: str, period: Period) -> str:
         preposition = "around"
     if pattern(r"(?i)[oi]n ").match(typed) and p.kind != "offset":
         return f"{preposition} {words}"
-    subject = not p.before.strip() and p.precedes(r" (?:is|was|will be|has been|marks)\b")
-    led = p.follows(rf"{_PREPOSITION}|\b{preposition} $|\bbetween\b.{{1,30}} and $")
+    subject = not p.before.strip() and p.precedes(r" (?:is|was|will be|has been|marks|works|suits)\b")
+    led = p.follows(rf"{_PREPOSITION}|\b{preposition} $|\bbetween\b.{{1,30}} and $|(?<!came\s)\bthrough $")
     if subject or led or (p.kind == "month" and p.follows(r"\b(?:early|late|mid)[\s-]$") and not p.has(" ")):
         return words
     return f"{preposition} {words}"

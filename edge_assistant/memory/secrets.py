@@ -13,9 +13,12 @@ from edge_assistant.text import STOP_WORDS
 
 _Span = tuple[int, int]
 _REACH = 110
-_TOKEN = r"""(?<!\w)["'“‘`]([^"'“”‘’`\n]{3,80})["'”’`](?!\w)|[^\s,;:=()\[\]{}"“”`：，。]+"""
+_TOKEN = r"""(?<!\w)["'“‘`]([^"'“”‘’`\n]{3,80})["'”’`](?!\w)|(?:\d{4,12}:(?=\w))?[^\s,;:=()\[\]{}"“”`：，。]+"""
 _DIGIT = "(?:zero|oh|one|two|three|four|five|six|seven|eight|nine)"
-_GROUPS = r"(?-i:[A-Z]{1,4} )?[*#]?\d++(?:(?:[ ./#*-]|, (?=\d\d?\b)| and (?=\d\d?\b))\d++){0,11}(?-i: [A-D]\b)?#?"
+_GROUPS = (
+    r"(?-i:(?!IS|TO|AS)[A-Z]{2} (?=\d\d ))?[*#]?\d++"
+    r"(?:(?:[ ./#*-]|, (?=\d\d?\b)| and (?=\d\d?\b))\d++){0,11}(?-i: [A-D]\b)?#?"
+)
 _NUMBER = rf"(?:{_GROUPS}|{_DIGIT}(?:[ ,-]{{1,2}}{_DIGIT}){{2,11}})(?![\w%]|[-:_@!]\w)"
 
 
@@ -32,7 +35,8 @@ def _cues(text: str) -> Iterator[re.Match[str]]:
 
 def mentions_secret(text: str) -> bool:
     """Whether the text names a kind of secret, with or without its value."""
-    return any(cue.lastgroup not in ("lock", "vague") for cue in _cues(text))
+    everyday = _re(r"card|visa|mastercard|amex|cc|passport|number|verification|nip|pins")
+    return any(cue.lastgroup not in ("lock", "vague") and not everyday.fullmatch(cue[0]) for cue in _cues(text))
 
 
 def find_secrets(message: str, previous: str | None = None) -> list[str]:
@@ -79,19 +83,35 @@ def _by_habit(text: str) -> Iterator[_Span]:
     for kind, source in words.UNNAMED:
         for match in _re(source).finditer(text):
             value = match["value"].rstrip(".,?")
-            if _fits(kind, value):
+            if _fits(kind, value) and (value.isdigit() or len(value) > 5):
                 yield match.start("value"), match.start("value") + len(value)
+    for match in _re(words.STRIKING).finditer(text):
+        before, after = _around(text, match)
+        labelled = _re(words.OTHER_NUMBER + r"\D{0,12}$|\b(?:like|as|on|in|my|the|for|e\.g\.|login is) $").search(
+            before
+        )
+        if not labelled and _re(words.SIGNING_IN).search(f"{before} {after}") and _fits("password", match[0]):
+            yield match.span()
+    if _re(words.WALLET).search(text):
+        for colon in _re(r":\s").finditer(text):
+            yield from _run(text, colon.end(), 12)
+
+
+def _around(text: str, match: re.Match[str]) -> tuple[str, str]:
+    return text[max(0, match.start() - _REACH) : match.start()], text[match.end() : match.end() + _REACH]
 
 
 def _fits(kind: str, value: str) -> bool:
     """Whether the value looks like a secret of this kind, wherever it stands."""
     if _re(words.ORDINARY).fullmatch(value) or _re(words.PLACEHOLDER).search(value):
         return False
+    if kind == "dial":
+        return True
     digits, letters = sum(c.isdigit() for c in value), sum(c.isalpha() for c in value)
     if kind in ("card", "identity"):
-        return digits >= (12 if kind == "card" else 5) and len(value) >= 6
+        return digits >= (12 if kind == "card" else 4) and len(value) >= 6
     if kind in ("pin", "code", "lock") and _re(_NUMBER).fullmatch(value):
-        return not digits or 3 <= digits <= (8 if kind == "lock" else 24)
+        return not digits or (4 if kind == "pin" else 3) <= digits <= (8 if kind == "lock" else 24)
     if kind == "lock":
         return False
     if kind in ("pin", "code"):
@@ -99,7 +119,7 @@ def _fits(kind: str, value: str) -> bool:
     if not letters:
         return digits >= {"password": 4, "token": 6}.get(kind, 99)
     if kind == "vague":
-        return digits > 0 and len(value) >= 8 and " " not in value and (len(value) >= 16 or not value.isalnum())
+        return digits > 1 and len(value) >= 8 and " " not in value and (len(value) >= 16 or not value.isalnum())
     ornate = _re(r"\w[!#$%&*@^+~]\w|\w[#$%*@]$|^[$@#!]\w|[a-z]-[a-z]+-[a-z]+-|(?-i:[A-Z]\w*_\w*[a-z])").search(value)
     return len(value) >= (5 if kind == "password" else 7) and bool(digits or ornate)
 
@@ -120,26 +140,38 @@ def _tokens(text: str, start: int, end: int) -> Iterator[_Span]:
 
 def _by_cue(text: str, cue: re.Match[str]) -> list[_Span]:
     kind = cue.lastgroup or ""
-    before, after = text[max(0, cue.start() - _REACH) : cue.start()], text[cue.end() : cue.end() + _REACH]
-    if kind == "pin" and _re(words.ELECTRONICS).search(before + " " + after):
+    near = " ".join(_around(text, cue))
+    if kind == "pin" and _re(words.ELECTRONICS).search(near):
         return []
     if kind == "phrase":
-        return _word_list(text, cue.end(), 6)
+        part = _re(r" (?:starts|begins) with ([a-z ]{8,80})").match(text, cue.end())
+        return [part.span(1)] if part else _word_list(text, cue.end(), 6)
     if kind == "answer":
         return _answers(text, cue.end())
     if kind == "vague" and cue[0].lower().startswith("cod"):
-        if not _re(words.CODE_CONTEXT).search(before + " " + after):
+        if _re(words.NOT_A_LOCK).search(near):
             return []
+        if not _re(words.CODE_CONTEXT).search(near):
+            number = _re(rf"{words.OWNER}{words.IS}(\d{{4,8}}){words.CLAUSE_END}").match(text, cue.end())
+            return [number.span(1)] if number else []
         kind = "code"
     found = _after(text, cue, kind)
-    if kind == "password" and _re("pass|pw|wi-?fi|[^\0-\x7f]|wort|woord|senha|ord").search(cue[0]):
-        listed = _word_list(text, cue.end(), 3)
+    if _re("log").match(cue[0]):  # Alone and in lower case, a login is a user name.
+        found = [
+            (a, b) for a, b in found if "/" in text[cue.end() : a] or not _re("(?-i:[a-z.]+)[0-9]*$").match(text[a:b])
+        ]
+    if _re("account$").search(cue[0]):  # A short number is the balance.
+        found = [(a, b) for a, b in found if b - a >= 8]
+    if kind == "password" and not _re("log|cred|pass$|clave|parola").match(cue[0]):  # Those can lead to plain words.
+        listed = [span for span in _word_list(text, cue.end(), 3) if not found or span[0] < found[0][0]]
         found += listed or ([] if found else _plain_word(text, cue.end()))
     return found or _before(text, cue, kind)
 
 
 def _after(text: str, cue: re.Match[str], kind: str) -> list[_Span]:
     found: list[_Span] = []
+    if not _re(r"[^a-z\s.,?]|\b" + _DIGIT).search(text, cue.end(), cue.end() + _REACH):
+        return found
     for start, end in _tokens(text, cue.end(), cue.end() + _REACH):
         value, gap = text[start:end], text[found[-1][1] if found else cue.end() : start]
         quoted = gap.endswith(tuple("\"'“‘`")) and kind == "password" and _re(words.DIRECT).fullmatch(gap[:-1])
@@ -150,10 +182,13 @@ def _after(text: str, cue: re.Match[str], kind: str) -> list[_Span]:
             continue
         if found:
             linked = _re(words.ANOTHER).fullmatch(gap)
-        elif kind in ("lock", "vague"):
-            linked = _re(words.LOCK_LINK if kind == "lock" else words.DIRECT).fullmatch(gap)
-            # "My alarm is 0630" may be a clock.
-            linked = None if _re("alarm").match(cue[0]) and _re(r"0?\d\W?[0-5][05]$").match(value) else linked
+        elif kind == "lock":
+            # A clock time, an airport gate, a house number or a model year.
+            other = _re(r"alarm 0?\d\W?[0-5][05]|(?:gate|door|garage) \d{3}|(?:ipad|tablet) (?:20\d\d|\d{3})")
+            ends = not other.fullmatch(f"{cue[0]} {value}") and not _re(words.UNIT).match(text, end)
+            linked = _re(words.LOCK_LINK).fullmatch(gap) if ends else None
+        elif kind == "vague":
+            linked = _re(words.DIRECT).fullmatch(gap)
         else:
             year = _re(r"(?:19|20)\d\d").fullmatch(value) and _re(r"\b(?:in|since|from|of|until|for) $").search(gap)
             linked = None if year else _re(words.DIRECT).fullmatch(gap) or _re(words.LINK).search(gap)
@@ -163,6 +198,8 @@ def _after(text: str, cue: re.Match[str], kind: str) -> list[_Span]:
 
 
 def _before(text: str, cue: re.Match[str], kind: str) -> list[_Span]:
+    if not _re(r"\b(?:my|our|the|his|her) ").search(text, max(0, cue.start() - 50), cue.start()):
+        return []
     for start, end in reversed(list(_tokens(text, max(0, cue.start() - 70), cue.start()))):
         if end <= cue.start() and _re(words.BACK_LINK).fullmatch(text, end, cue.start()):
             labelled = _re(words.OTHER_NUMBER + r"\D{0,12}$").search(text[max(0, start - 30) : start])
@@ -211,14 +248,15 @@ def _answers(text: str, at: int) -> list[_Span]:
 def _in_answer(message: str, previous: str) -> list[_Span]:
     """A value given bare, because the assistant asked for it."""
     asked = [s for s in _re(r"(?<=[.!?])\s").split(previous) if _re(words.ASKS).search(s)]
-    cue = next((cue for sentence in reversed(asked) for cue in _cues(sentence)), None)
+    cue = next(_cues(asked[-1]), None) if asked else None
     if not cue:
         return []
     kind, question = cue.lastgroup or "", cue.string
     if _re(words.ABOUT_NOT_FOR).search(question) or (kind == "pin" and _re(words.ELECTRONICS).search(question)):
         return []
     if kind == "phrase":
-        return _run(message, 0, 6)
+        lead = _re(r"(?:yes|yeah|sure|ok)\W{1,3}").match(message)
+        return _run(message, lead.end() if lead else 0, 6)
     if kind == "vague":
         kind = "code" if cue[0].lower().startswith("cod") and _re(words.CODE_CONTEXT).search(question) else kind
     found = [
