@@ -1,0 +1,3 @@
+from edge_assistant.cli.main import main
+
+main()

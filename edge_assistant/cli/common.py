@@ -1,0 +1,100 @@
+"""What the commands share: the data folder, options, and output in which users' text stays text."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from edge_assistant.text import printable
+
+if TYPE_CHECKING:
+    from edge_assistant.memory.learning import Progress
+    from edge_assistant.memory.memory import Memory
+    from edge_assistant.memory.recall import Recalled
+    from edge_assistant.storage.records import Fact
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Model = Annotated[str | None, typer.Option("--model", help="quality, fast, a hub name or a folder.")]
+Continue = Annotated[bool, typer.Option("--continue", "-c", help="Carry on the latest chat.")]
+Private = Annotated[bool, typer.Option("--private", help="Recall as usual, but write nothing at all.")]
+
+
+@dataclass(frozen=True)
+class Options:
+    """Those given before the command's name."""
+
+    home: Path | None = None
+    model: str | None = None
+    resume: bool = False
+    private: bool = False
+
+
+def options(context: typer.Context) -> Options:
+    return context.find_object(Options) or Options()
+
+
+def show(text: str = "", *, end: str = "\n") -> None:
+    """A result, on stdout."""
+    print(printable(text), end=end, flush=True)
+
+
+def tell(text: str) -> None:
+    """Progress, a notice or an error, on stderr."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def show_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def day(moment: datetime) -> str:
+    return moment.date().isoformat()
+
+
+def fact_json(fact: "Fact") -> dict[str, Any]:
+    dates = [{"phrase": p.phrase, "first": p.first.isoformat(), "last": p.last.isoformat()} for p in fact.dates]
+    return vars(fact) | {"said_at": fact.said_at.isoformat(), "dates": dates}
+
+
+def recalled_json(memory: "Recalled") -> dict[str, Any]:
+    message_id = memory.fact.message_id if memory.fact else memory.message and memory.message.id
+    fact_id = memory.fact and memory.fact.id
+    return {"id": fact_id, "text": memory.text, "said_at": memory.said_at.isoformat(), "message_id": message_id}
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator["Progress"]:
+    """A bar on stderr, which appears only if there is work to report."""
+    bar = None
+
+    def report(done: int, total: int) -> None:
+        nonlocal bar
+        if bar is None:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+            bar.add_task(description)
+            bar.start()
+        bar.update(bar.task_ids[0], completed=done, total=total)
+
+    try:
+        yield report
+    finally:
+        if bar:
+            bar.stop()
+
+
+def open_memory(context: typer.Context, *, private: bool = False) -> "Memory":
+    from edge_assistant.memory.memory import Memory
+
+    given = options(context)
+    with progress_bar("Catching up") as progress:
+        return Memory.open(given.home, read_only=private or given.private, progress=progress)
