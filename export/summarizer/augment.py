@@ -58,11 +58,14 @@ class Augmenter:
         previous, message = example.previous and swapped(example.previous), swapped(example.message)
         if rng.random() < 0.2:
             message = message.lower()
+        facts = [swapped(fact) for fact in example.facts]
+        if example.kind not in ("code", "pasted_text") and rng.random() < 0.1:  # As dictated.
+            message, *facts = (re.sub(r"(?<=\w)[,.?!;:]+(?=\s|$)", "", text) for text in (message, *facts))
         if rng.random() < 0.25:
             message = message.rstrip(".?!") or message
         if not previous and rng.random() < 0.12:
             previous = rng.choice(rng.choice([self.replies, self.prose]))
-        return Example(example.kind, previous, message, [swapped(fact) for fact in example.facts])
+        return Example(example.kind, previous, message, facts)
 
     def _joined(self) -> Example:
         first, second = self.rng.sample(self.joinable, 2)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edge_assistant.export.public_data import PublicData, read_rows
 from edge_assistant.inference.words import split_words
-from edge_assistant.text import STOP_WORDS
+from edge_assistant.text import STOP_WORDS, content_words
 
 DATA = Path(__file__).parent / "data"
 _FIRST_PERSON = re.compile(r"\b(i|im|ive|my|mine|we|our|us|me)\b", re.IGNORECASE)
@@ -28,6 +28,16 @@ class Example:
 
 def own_examples() -> list[Example]:
     return [Example(**row) for path in sorted(DATA.glob("*.jsonl")) for row in read_rows(path)]
+
+
+def change_examples() -> list[Example]:
+    """The reader's messages about changes, where the fact is in the message's own words."""
+    rows = (line.split("¦") for line in (DATA.parents[1] / "reader/data/revisions.txt").read_text("utf-8").splitlines())
+    return [
+        Example("change", None, message, [fact])
+        for message, fact, *_ in rows
+        if content_words(fact) <= content_words(message) | {"called", "want"}
+    ]
 
 
 def msc_turns(data: PublicData, *, set_aside: bool = False) -> list[Example]:

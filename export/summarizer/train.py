@@ -13,7 +13,7 @@ from edge_assistant.export.backbone import Backbone, load_tokenizer
 from edge_assistant.export.public_data import PublicData
 from edge_assistant.export.summarizer.augment import Augmenter
 from edge_assistant.export.summarizer.batches import Item, build_vocabulary, collate, make_batches, make_item
-from edge_assistant.export.summarizer.corpus import own_examples, prose, public_examples
+from edge_assistant.export.summarizer.corpus import change_examples, own_examples, prose, public_examples
 from edge_assistant.export.summarizer.model import TAGS, Source, State, Student, Switches
 from edge_assistant.export.training import DEVICE, fit
 from edge_assistant.inference.exchange import START, UNKNOWN, Vocabulary
@@ -24,7 +24,7 @@ SHIPPED_SWITCHES = Switches(small_vocabulary=True, features=True, pointer="soft"
 @dataclass(frozen=True)
 class Recipe:
     switches: Switches = SHIPPED_SWITCHES
-    steps: int = 3600
+    steps: int = 2700
     layers: int = 12
 
 
@@ -38,7 +38,7 @@ class Trained:
 def train(recipe: Recipe, data: PublicData, work: Path) -> Trained:
     rng = random.Random(0)
     torch.manual_seed(0)
-    examples = own_examples() + public_examples(data, rng)
+    examples = own_examples() + change_examples() + public_examples(data, rng)
     switches = recipe.switches
     vocabulary = build_vocabulary(examples, glue_only=switches.small_vocabulary and switches.pointer != "none")
     tokenizer = load_tokenizer()
