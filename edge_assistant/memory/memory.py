@@ -38,9 +38,9 @@ def checked_fact(text: str) -> str:
 class Memory:
     """Safe to share between threads, and to open from several processes at once."""
 
-    def __init__(self, store: Store, settings: Settings) -> None:
+    def __init__(self, store: Store, settings: Settings, models: Specialists | None = None) -> None:
         self.store, self.settings = store, settings
-        self.models = Specialists(settings.threads)
+        self.models = models or Specialists(settings.threads)
         self.learner, self.search = Learner(store, self.models), Search(store, self.models)
         self.recaller = Recaller(store, self.models, self.search)
 

@@ -15,8 +15,8 @@ from edge_assistant.text import content_words
 
 _COMPARED = 4
 _RELATED = 0.78  # The cosine below which two facts are not worth reading together.
-_REPLACES = 0.8  # Well above a half, because retiring a true fact is the worse error.
-_REPEATS = 0.7
+REPLACES = 0.8  # Well above a half, because retiring a true fact is the worse error.
+REPEATS = 0.7
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,11 @@ def revise(new: NewFact, store: Store, models: Specialists) -> Revision:
     ]
     revision = Revision()
     for old, later, relation in zip(nearest, is_later, models.reader.relate(pairs), strict=True):
-        if relation.replaces > _REPLACES and later:
+        if relation.replaces > REPLACES and later:
             revision.replaces.append(old)
-        elif relation.replaces > _REPLACES:
+        elif relation.replaces > REPLACES:
             revision.replaced_by = revision.replaced_by or old
-        elif relation.repeats > _REPEATS and _adds_no_value(new, old):
+        elif relation.repeats > REPEATS and _adds_no_value(new, old):
             revision.repeats = revision.repeats or old
     return revision
 
