@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Self
 
 from edge_assistant.errors import InputError, ModelError, StoreError
+from edge_assistant.memory import forgetting
+from edge_assistant.memory.forgetting import Erasure
 from edge_assistant.memory.learning import Learner, Progress
 from edge_assistant.memory.recall import Recalled, Recaller
 from edge_assistant.memory.search import Search
@@ -115,6 +117,31 @@ class Memory:
             raise InputError(f"Fact {fact_id} is already current. See: edge-assistant memories history {fact_id}")
         self.store.facts.replace(fact_id, None)
         return self.store.facts.get(fact_id)
+
+    def plan_forget(self, fact_id: int) -> Erasure:
+        """What `forget` would erase: the fact, its history, and every text that states it."""
+        return forgetting.plan_fact(self.store, fact_id)
+
+    def plan_forget_chat(self, chat_id: int) -> Erasure:
+        """What `forget_chat` would erase: the chat, the facts learned from it, and every text that states them."""
+        return forgetting.plan_chat(self.store, chat_id)
+
+    def erase(self, erasure: Erasure) -> None:
+        """Carry out a plan. It cannot be undone, and backups made earlier still hold what it erased."""
+        forgetting.erase(self.store, erasure)
+
+    def forget(self, fact_id: int) -> None:
+        self.erase(self.plan_forget(fact_id))
+
+    def forget_chat(self, chat_id: int) -> None:
+        self.erase(self.plan_forget_chat(chat_id))
+
+    def unlearn(self, fact_id: int) -> None:
+        """Drop a fact that should not have been learned, and bring back what it replaced. The transcript stays."""
+        sources = self.store.chats.where("id IN (SELECT message_id FROM mentions WHERE fact_id = ?)", fact_id)
+        forgetting.unlearn(self.store, fact_id)
+        for message in sources:
+            self.learner.learn(message)  # Makes its passages again, without the fact.
 
     def chats(self, *, limit: int = -1) -> list[ChatSummary]:
         """The most recently used first."""

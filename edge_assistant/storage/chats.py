@@ -65,7 +65,9 @@ class Chats:
         return self.where("chat_id = ? ORDER BY id DESC LIMIT ?", chat_id, last)[::-1]
 
     def before(self, message: Message) -> Message | None:
-        return next(iter(self.where("chat_id = ? AND id < ? ORDER BY id DESC LIMIT 1", message.chat_id, message.id)), None)
+        return next(
+            iter(self.where("chat_id = ? AND id < ? ORDER BY id DESC LIMIT 1", message.chat_id, message.id)), None
+        )
 
     def reply_to(self, message: Message) -> Message | None:
         following = self.where("chat_id = ? AND id > ? ORDER BY id LIMIT 1", message.chat_id, message.id)

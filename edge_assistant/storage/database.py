@@ -3,11 +3,10 @@
 It uses the rollback journal, not WAL: a commit then leaves no old pages behind, which erasure depends on.
 """
 
-import shutil
 import sqlite3
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from threading import RLock
 from typing import Any, Literal
@@ -53,11 +52,31 @@ class Database:
             if version > len(MIGRATIONS):
                 raise StoreError(f"{self.path} was written by a newer release. Upgrade edge-assistant to open it.")
             if 0 < version < len(MIGRATIONS):
-                shutil.copy(self.path, self.home / f"memory.format-{version}.db")
+                self._copy_to(self.home / f"memory.format-{version}.db")
             for migration in MIGRATIONS[version:]:
                 for statement in migration:
                     self.rows(statement)
             self.rows(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    def _copy_to(self, path: Path) -> None:
+        """Through SQLite: opening and closing the file in any other way would release this process's locks."""
+        path.unlink(missing_ok=True)
+        path.touch(mode=0o600)
+        with closing(sqlite3.connect(self.path)) as source, closing(sqlite3.connect(path)) as target:
+            source.backup(target)
+
+    def copies(self) -> list[Path]:
+        """Those made before migrations, with any journal that a crash left beside one."""
+        return sorted(self.home.glob("memory.format-*.db*"))
+
+    def compact(self) -> None:
+        """Rewrite the file from its live rows, if the disk has room for that."""
+        with suppress(StoreError):
+            self.rows("VACUUM")
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise InputError("Nothing can be changed in private mode. Start again without --private.")
 
     @contextmanager
     def _errors(self) -> Iterator[None]:

@@ -42,7 +42,9 @@ class Facts:
     def replace(self, old_id: int, new_id: int | None) -> None:
         """Retire a fact, or with None make it current again. A pin passes to the replacement."""
         self._db.rows("UPDATE facts SET replaced_by = ? WHERE id = ?", new_id, old_id)
-        self._db.rows("UPDATE facts SET pinned = 1 WHERE id = ? AND (SELECT pinned FROM facts WHERE id = ?)", new_id, old_id)
+        self._db.rows(
+            "UPDATE facts SET pinned = 1 WHERE id = ? AND (SELECT pinned FROM facts WHERE id = ?)", new_id, old_id
+        )
 
     def replaced_by(self, fact_id: int) -> list[Fact]:
         """The facts that this one directly replaced, newest first."""
@@ -60,7 +62,8 @@ class Facts:
             chain = [self.latest(self.get(fact_id))]
             for fact in chain:
                 chain += self.replaced_by(fact.id)
-        return sorted(chain[::-1], key=lambda fact: fact.said_at)
+        chain.reverse()  # Versions that were said at the same moment keep the order of their replacement.
+        return sorted(chain, key=lambda fact: fact.said_at)
 
     def mention(self, message_id: int, fact_id: int) -> None:
         """Does nothing if either has been forgotten meanwhile."""

@@ -133,7 +133,7 @@ class Index:
         self._closing = True
         if self._adder:
             self._adder.join()
-        if self._graph and self._unsaved and not self._db.read_only:
-            if self._unsaved >= _WORTH_SAVING or self._graph.element_count < 10_000:
-                with suppress(StoreError):  # It is only a cache.
-                    self.save()
+        small = self._graph and self._graph.element_count < 10_000
+        if self._unsaved >= (1 if small else _WORTH_SAVING) and not self._db.read_only:
+            with suppress(StoreError):  # It is only a cache.
+                self.save()
