@@ -17,10 +17,10 @@ from edge_assistant.storage.store import Store
 _MAX_QUERY = 1000  # Characters read of a query: its start and its end.
 _CANDIDATES = 60
 _IN_RANGE = 400  # Messages from the dates in a question that are scored exactly.
-_RERANK_CHARACTERS = 9000
+_RERANK_CHARACTERS = 12_000
 # Weights in the fused score, in which the best vector and the 60th are one apart.
-_WORDS, _DATE, _SOURCE, _RANKER = 0.6, 0.35, 0.5, 0.1
-_AFTER, _BEFORE = 0.3, 0.15
+_WORDS, _DATE, _SOURCE, _RANKER = 0.6, 0.9, 0.5, 0.1
+_AFTER, _BEFORE, _CHAT = 0.3, 0.12, 0.3  # Shares of a message's score that go to the next, the last, and all of its chat.
 
 
 @dataclass(frozen=True)
@@ -85,9 +85,11 @@ class Search:
             scores[after] += _AFTER * max(found[id_][0], 0)
         texts = {e.owner_id: e.text for e in self._store.passages.fetch(scores.keys() - found.keys(), by="owner_id")[::-1]}
         texts |= {id_: text for id_, (_, text) in found.items()}
-        best = sorted(texts, key=lambda id_: -scores[id_])[: max(k, _CANDIDATES)]
-        messages = self._store.chats.by_id(best)
-        return [Hit(messages[id_], texts[id_], scores[id_]) for id_ in best if id_ in messages]
+        messages, by_chat = self._store.chats.by_id(texts).values(), defaultdict[int, float](float)
+        for message in messages:
+            by_chat[message.chat_id] = max(by_chat[message.chat_id], found.get(message.id, (0,))[0])
+        hits = [Hit(message, texts[message.id], scores[message.id] + _CHAT * by_chat[message.chat_id]) for message in messages]
+        return sorted(hits, key=lambda hit: -hit.score)[: max(k, _CANDIDATES)]
 
     def _neighbours(self, ids: list[int]) -> list[tuple[int, int, int]]:
         """Each message's id, with those of the user's messages before and after it in its chat, or 0."""
@@ -108,7 +110,7 @@ class Search:
             with self._store.db.transaction("DEFERRED"):
                 for fact in stored.by_id(found).values():
                     score = found[fact.id][0] + _SOURCE * by_source.get(fact.message_id or 0, 0)
-                    score += _DATE * any(a.first <= b.last and b.first <= a.last for a in fact.dates for b in query.dates)
+                    score += _DATE / 2 * any(a.first <= b.last and b.first <= a.last for a in fact.dates for b in query.dates)
                     latest = stored.latest(fact)
                     scores[latest] = max(score, scores.get(latest, score))
             if len(scores) >= k or len(found) < wanted:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from edge_assistant.export.public_data import PublicData, read_rows
 from edge_assistant.inference.words import split_words
+from edge_assistant.memory.secrets import find_secrets
 from edge_assistant.text import STOP_WORDS, content_words
 
 DATA = Path(__file__).parent / "data"
@@ -27,7 +28,8 @@ class Example:
 
 
 def own_examples() -> list[Example]:
-    return [Example(**row) for path in sorted(DATA.glob("*.jsonl")) for row in read_rows(path)]
+    examples = [Example(**row) for path in sorted(DATA.glob("*.jsonl")) for row in read_rows(path)]
+    return [replace(e, kind="secret") if find_secrets(e.message, e.previous) else e for e in examples]
 
 
 def change_examples() -> list[Example]:
