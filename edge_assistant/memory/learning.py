@@ -50,7 +50,7 @@ class Learner:
             # Another process may have finished it, or erased part of it, while the models ran.
             if self._db.value(f"SELECT text FROM messages WHERE id = ? AND {_UNFINISHED}", message.id) == message.text:
                 for fact, revision in zip(facts, revisions, strict=True):
-                    self._keep(fact, revision, message.id)
+                    self.keep(fact, revision, message.id)
                 self._store.passages.put(message.id, passages, vectors[len(texts) :])
                 self._db.rows("UPDATE messages SET learned = 1, indexed = 1, secret = ? WHERE id = ?", secret, message.id)
         self._store.passages.index.sync()
@@ -75,16 +75,16 @@ class Learner:
         if revision.repeats and content_words(revision.repeats.text) != content_words(text):
             revision.repeats = None
         with self._db.transaction():
-            return self._keep(new, revision, None)
+            return self.keep(new, revision, None)
 
     def edit(self, old: Fact, text: str, at: datetime) -> Fact:
         known = {period.phrase: period for period in old.dates}  # "Yesterday" still means the day that it meant.
         dates = [known.get(period.phrase, period) for period in periods(text, at)]
         new = NewFact(text, at, dates, self._models.encoder.passages([text])[0])
         with self._db.transaction():
-            return self._keep(new, Revision(replaces=[old]), None)
+            return self.keep(new, Revision(replaces=[old]), None)
 
-    def _keep(self, new: NewFact, revision: Revision, message_id: int | None) -> Fact:
+    def keep(self, new: NewFact, revision: Revision, message_id: int | None) -> Fact:
         facts = self._store.facts
 
         def still_current(fact: Fact | None) -> Fact | None:

@@ -24,7 +24,8 @@ _RECORD = "id INTEGER PRIMARY KEY AUTOINCREMENT, uid TEXT NOT NULL UNIQUE, said_
 MIGRATIONS = [
     [
         "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
-        f"CREATE TABLE imports ({_RECORD}, source TEXT NOT NULL)",
+        # `restore_id` is the restore that brought the import, and for a restore it is its own id.
+        f"CREATE TABLE imports ({_RECORD}, source TEXT NOT NULL, restore_id INTEGER REFERENCES imports)",
         f"CREATE TABLE chats ({_RECORD}, label TEXT UNIQUE, title TEXT)",
         f"""CREATE TABLE messages ({_RECORD},
             chat_id INTEGER NOT NULL REFERENCES chats ON DELETE CASCADE,

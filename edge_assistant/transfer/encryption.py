@@ -1,0 +1,22 @@
+"""age with a passphrase. pyrage takes only whole byte strings for that, so the plain text is held in memory."""
+
+import pyrage
+
+from edge_assistant.errors import InputError
+
+
+def is_age(start: bytes) -> bool:
+    return start.startswith(b"age-encryption.org/")
+
+
+def encrypt(plain: bytes, passphrase: str) -> bytes:
+    return bytes(pyrage.passphrase.encrypt(plain, passphrase))
+
+
+def decrypt(sealed: bytes, passphrase: str | None) -> bytes:
+    if not passphrase:
+        raise InputError("The file is encrypted. Give its passphrase: edge-assistant import FILE asks for it.")
+    try:
+        return bytes(pyrage.passphrase.decrypt(sealed, passphrase))
+    except (pyrage.DecryptError, OSError) as error:
+        raise InputError("The passphrase is wrong, or the file is damaged. Nothing was changed.") from error

@@ -1,0 +1,79 @@
+"""Recognises a file and imports it. Running it again carries on where it stopped, and adds nothing twice."""
+
+import io
+import re
+from pathlib import Path
+from typing import IO
+
+from edge_assistant.errors import InputError
+from edge_assistant.memory.learning import Progress
+from edge_assistant.memory.memory import Memory
+from edge_assistant.text import whole_characters
+from edge_assistant.transfer import json_items, lists
+from edge_assistant.transfer.backup import FORMAT, Backup
+from edge_assistant.transfer.encryption import decrypt, is_age
+from edge_assistant.transfer.foreign import import_entries
+from edge_assistant.transfer.listed import add_facts
+from edge_assistant.transfer.report import Report
+from edge_assistant.transfer.restore import Restore
+
+_START = 256  # Bytes that tell the kinds of file apart.
+_MAX_ENCRYPTED = 2 << 30
+
+
+def is_encrypted(path: str | Path) -> bool:
+    with _opened(Path(path).expanduser()) as file:
+        return is_age(file.read(_START))
+
+
+def import_file(
+    memory: Memory, path: str | Path, *, passphrase: str | None = None, progress: Progress | None = None
+) -> Report:
+    """`progress` starts again for each phase: reading, saving and learning. It may raise to stop the import."""
+    memory.store.db.require_writable()
+    path, db = Path(path).expanduser(), memory.store.db
+    report, last_fact = Report(whole_characters(path.name)), db.value("SELECT coalesce(max(id), 0) FROM facts")
+    with _opened(path) as file:
+        if is_age(file.peek(_START)):
+            if path.stat().st_size > _MAX_ENCRYPTED:
+                raise InputError("The file is too large to decrypt in memory. Decrypt it first: age --decrypt")
+            plain = io.BytesIO(decrypt(file.read(), passphrase))
+            _save(memory, plain, Path(path.name.removesuffix(".age")).suffix, report, progress or _silent)
+        else:
+            _save(memory, file, path.suffix, report, progress or _silent)
+    memory.learner.catch_up(progress)
+    report.facts = db.value("SELECT count(*) FROM facts WHERE id > ? AND import_id IS NOT NULL", last_fact)
+    return report
+
+
+def _silent(done: int, total: int) -> None:
+    """The progress of a caller who does not follow it."""
+
+
+def _opened(path: Path) -> io.BufferedReader:
+    if not path.is_file():
+        raise InputError(f"{path} is not a file. Give a backup, an export's zip or JSON file, or a list of facts.")
+    return path.open("rb")
+
+
+def _save(memory: Memory, file: IO[bytes], suffix: str, report: Report, progress: Progress) -> None:
+    start, suffix, size = file.read(_START), suffix.lower(), file.seek(0, io.SEEK_END)
+    file.seek(0)
+    if not size:
+        raise InputError("The file is empty. Export or download it again.")
+    if start.startswith(b"PK\x03\x04") or suffix == ".zip":
+        import_entries(memory, json_items.from_zip(file, size, progress), report, progress)
+    elif size > json_items.MAX_FILE:
+        raise InputError(f"The file is larger than the limit of {json_items.MAX_FILE >> 30} GB. Split it.")
+    elif f'"{FORMAT}"'.encode() in start or suffix == ".jsonl":
+        report.source = f"the backup {report.source}"
+        Restore(memory.store, Backup(file), report).run(progress)
+    elif suffix == ".json" or re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"', start):
+        import_entries(memory, json_items.from_file(file, size, progress), report, progress)
+    elif suffix in (".csv", ".tsv", ".md", ".txt", ""):
+        text, report.source = lists.read_text(file, size), f"the list {report.source}"
+        is_table = suffix in (".csv", ".tsv")
+        facts = lists.read_table(text, report) if is_table else lists.read_lines(text, report, markdown=suffix == ".md")
+        add_facts(memory, facts, report, progress)
+    else:
+        raise InputError(f"A {suffix} file cannot be imported. Give a .jsonl, .zip, .json, .csv, .md or .txt file.")

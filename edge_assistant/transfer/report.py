@@ -1,0 +1,41 @@
+"""What an import added, and what it skipped and why. It holds none of the user's text."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+PRESENT, FORGOTTEN = "already here", "forgotten earlier"
+_LINES_SHOWN = 10
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@dataclass
+class Report:
+    source: str = ""
+    import_id: int | None = None  # None if nothing was new.
+    chats: int = 0
+    messages: int = 0
+    facts: int = 0
+    skipped: Counter[tuple[str, str]] = field(default_factory=Counter)  # By what and why.
+    lines: dict[tuple[str, str], list[int]] = field(default_factory=dict)
+
+    def skip(self, noun: str, reason: str, count: int = 1, *, line: int | None = None) -> None:
+        if count:
+            self.skipped[noun, reason] += count
+        if line:
+            self.lines.setdefault((noun, reason), []).append(line)
+
+    def describe(self) -> str:
+        added = f"{counted(self.chats, 'chat')}, {counted(self.messages, 'message')} and {counted(self.facts, 'fact')}"
+        is_new = self.messages or self.facts
+        lines = [f"Imported {added} from {self.source}." if is_new else f"Nothing new in {self.source}."]
+        for (noun, reason), count in self.skipped.items():
+            numbers = sorted(self.lines.get((noun, reason), []))
+            shown = ", ".join(map(str, numbers[:_LINES_SHOWN])) + (" and more" if numbers[_LINES_SHOWN:] else "")
+            where = f" ({'lines' if numbers[1:] else 'line'} {shown})" if numbers else ""
+            lines.append(f"Skipped {counted(count, noun)}: {reason}{where}.")
+        if is_new and self.import_id:
+            lines.append(f"To undo it: edge-assistant imports undo {self.import_id}")
+        return "\n".join(lines)
