@@ -7,28 +7,28 @@ from edge_assistant.memory.memory import Memory
 
 _SOONEST, _LATEST = timedelta(hours=3), timedelta(days=14)
 _TOPIC_WORDS = """
-    dog puppy greyhound labrador terrier spaniel collie beagle cat kitten rabbit hamster parrot guitar piano violin cello
-    drums ukulele choir band chess pottery painting drawing knitting sewing crochet woodworking photography baking cooking
-    bread sourdough cake pasta garden gardening allotment tomatoes herbs roses hiking camping climbing cycling sailing
-    surfing skiing tennis badminton football marathon birdwatching novel book podcast trip holiday vacation spanish french
-    german italian japanese portuguese korean mandarin python rust
+    dog puppy greyhound labrador terrier spaniel collie beagle cat kitten rabbit hamster parrot guitar piano violin
+    cello drums ukulele choir band chess pottery painting drawing knitting sewing crochet woodworking photography
+    baking cooking bread sourdough cake pasta garden gardening allotment tomatoes herbs roses hiking camping climbing
+    cycling sailing surfing skiing tennis badminton football marathon birdwatching novel book podcast trip holiday
+    vacation spanish french german italian japanese portuguese korean mandarin python rust
 """
 _PLAIN_WORDS = """
     i i'm i've we we're we've my our a an the and to for on in at of with some how am are is have has her his its name
     named called just recently new first little own really love enjoy like play playing started starting start joined
-    took taking take up learn learning adopted got making made make bake baked cook grow growing planted planting writing
-    reading planning going go went training run running practising practicing working lessons class classes club
-    today yesterday tomorrow this next last every week weekend weekends month spring summer autumn winter
+    took taking take up learn learning adopted got making made make bake baked cook grow growing planted planting
+    writing reading planning going go went training run running practising practicing working lessons class classes
+    club today yesterday tomorrow this next last every week weekend weekends month spring summer autumn winter
 """
 _TOPICS, _PLAIN = frozenset(_TOPIC_WORDS.split()), frozenset(_PLAIN_WORDS.split())
 _NAME = re.compile(r"\b(named|called|name is|trip to|holiday in|vacation in) [A-Z]\w+")
 # A harmless fact can come from a hard conversation.
 _HARD = re.compile(
-    r"\b(die[ds]?|dying|dead|death|passed|funeral|grie[fv]\w*|loss|lost|miss(ing)?|put (\w+ )?(down|to sleep)|ashes|sad|lonely"
-    r"|ill|illness|sick\w*|vet|hospi\w+|doctor|diagnos\w+|cancer|chemo\w*|surgery|therap\w+|depress\w+|anxi\w+|pain|injur\w+"
-    r"|medic\w+|stroke|rehab|sober|suicid\w+|miscarr\w+|pregnan\w+|debts?|loan|money|afford|salary|bankrupt\w*|fired|laid off"
-    r"|redundan\w+|divorc\w+|br(oke|eak(ing)?)[ -]?up|split|separat\w+|left me|ex|affair|abus\w+|lawyer|solicitor|court"
-    r"|police|arrest\w*|custody|sued|prison|evict\w+)\b",
+    r"\b(die[ds]?|dying|dead|death|passed|funeral|grie[fv]\w*|loss|lost|miss(ing)?|put (\w+ )?(down|to sleep)|ashes"
+    r"|sad|lonely|ill|illness|sick\w*|vet|hospi\w+|doctor|diagnos\w+|cancer|chemo\w*|surgery|therap\w+|depress\w+"
+    r"|anxi\w+|pain|injur\w+|medic\w+|stroke|rehab|sober|suicid\w+|miscarr\w+|pregnan\w+|debts?|loan|money|afford"
+    r"|salary|bankrupt\w*|fired|laid off|redundan\w+|divorc\w+|br(oke|eak(ing)?)[ -]?up|split|separat\w+|left me|ex"
+    r"|affair|abus\w+|lawyer|solicitor|court|police|arrest\w*|custody|sued|prison|evict\w+)\b",
     re.I,
 )
 
@@ -45,7 +45,8 @@ def opening_line(memory: Memory, now: datetime) -> str | None:
         return None
     said = [message for message in memory.store.chats.messages(chats[0].id, last=40) if message.role == "user"]
     recent = memory.store.facts.current(last=20)
-    if any(message.secret for message in said) or any(_HARD.search(item.text) for item in (*said, *recent)):
+    texts = [message.text for message in said] + [fact.text for fact in recent]
+    if any(message.secret for message in said) or any(map(_HARD.search, texts)):
         return None
     ids = {message.id for message in said}
     for fact in reversed(recent):

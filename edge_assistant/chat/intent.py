@@ -7,18 +7,19 @@ _POLITE = (
     r"(?:(?:please|pls|ok|okay|oh|oops|and|also|now|just|actually|hey|sorry|wait|no|kindly|(?:can|could|would|will) you"
     r"|i(?: want| need| would like|'d like) you to|you (?:can|should|must))[ ,.!]+)*"
 )
+_FORGET = r"(?:forget|unlearn|stop remembering)"
 _TOLD = (
     r"(?:that|what|everything|anything|all|whatever) (?:i(?:'ve| have)? (?:just )?(?:said|told you|mentioned)|you know)"
 )
 _REQUESTS = [
     re.compile(rf"{_POLITE}{request}", re.I)
     for request in (
-        r"(?:forget|unlearn|stop remembering|(?:do not|don't) remember) (?:that|this)",
+        rf"(?:{_FORGET}|(?:do not|don't) remember) (?:that|this)",
         rf"(?:forget|erase|delete) {_TOLD}(?: (?:about|that))?(?: (?P<subject>.+))?",
-        r"(?:forget|unlearn|stop remembering) (?:the fact )?that (?P<subject>.+)",
+        rf"{_FORGET} (?:the fact )?that (?P<subject>.+)",
         r"forget (?:all |everything |anything )?about (?!(?:it|that|this)\b)(?P<subject>.+)",
         r"forget (?P<subject>everything|me)",
-        r"(?:forget|unlearn|stop remembering) (?P<subject>(?:my|our|i|we|(?:where|when|who|what|how) (?:i|we|my|our))\b.+)",
+        rf"{_FORGET} (?P<subject>(?:my|our|i|we|(?:where|when|who|what|how) (?:i|we|my|our))\b.+)",
         r"(?:forget|erase|delete|remove|wipe) (?P<subject>.+) from (?:your )?memor(?:y|ies)",
         r"(?:erase|delete|remove) (?:the|your|that) (?:memory|memories|fact|facts) (?:of|about|that) (?P<subject>.+)",
     )

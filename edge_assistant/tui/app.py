@@ -1,0 +1,72 @@
+"""The terminal app."""
+
+import asyncio
+import signal
+import traceback
+from collections.abc import Iterable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from textual.app import App, SystemCommand
+from textual.screen import Screen
+from textual.worker import WorkerFailed
+
+from edge_assistant.errors import EdgeAssistantError, InputError
+from edge_assistant.text import printable
+from edge_assistant.tui.chat_screen import ChatScreen
+from edge_assistant.tui.commands import COMMANDS
+from edge_assistant.tui.session import Session
+
+
+class ChatApp(App[None]):
+    TITLE = "Edge Assistant"
+    CSS_PATH = "app.tcss"
+    TOOLTIP_DELAY = 1e9  # Never: the tooltip of a Markdown table reads its cell as markup.
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        if session.settings.theme not in self.available_themes:
+            themes = ", ".join(sorted(self.available_themes))
+            raise InputError(f"{session.home / 'settings.toml'}: theme must be one of {themes}.")
+        self.theme, self.animation_level = session.settings.theme, "none"
+        self.chat = ChatScreen(session)
+        self.failure: BaseException | None = None
+
+    def get_default_screen(self) -> ChatScreen:
+        return self.chat
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        if screen is self.chat:
+            for command in COMMANDS.values():
+                yield SystemCommand(
+                    f"/{command.name}", command.summary, partial(self.chat.action_command, command.name)
+                )
+        yield SystemCommand("Theme", "Try another theme", self.action_change_theme)
+
+    def notify(self, message: str, **options: Any) -> None:
+        options["markup"] = False
+        super().notify(printable(message), **options)
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints locals, which hold chat text."""
+        self.failure = self._exception.error if isinstance(self._exception, WorkerFailed) else self._exception
+        self.panic()
+
+
+async def _run(app: ChatApp) -> None:
+    for ending in (signal.SIGHUP, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(ending, app.exit)
+    await app.run_async()
+
+
+def run_app(home: str | Path | None, model: str | None, *, resume: bool, private: bool) -> None:
+    with closing(Session(home, model, resume=resume, private=private)) as session:
+        app = ChatApp(session)
+        asyncio.run(_run(app))
+    if isinstance(app.failure, EdgeAssistantError):
+        raise app.failure
+    if app.failure:  # Its message is left out too, since it may quote the chat.
+        frames = "".join(traceback.format_tb(app.failure.__traceback__))
+        raise EdgeAssistantError(f"The app crashed with {type(app.failure).__name__}. Please report this:\n{frames}")
