@@ -184,7 +184,7 @@ def erasing(store: Store) -> Iterator[None]:
     db.require_writable()
     with db.lock:
         try:
-            with db.transaction():  # Files go under the write lock, so that no other process can save one meanwhile.
+            with db.transaction("EXCLUSIVE"):  # No other process can load or save an index while its file goes.
                 for entries in both:
                     entries.index.discard_file()
                 yield

@@ -19,6 +19,10 @@ from edge_assistant.storage.schema import MIGRATIONS
 FILE = "memory.db"
 
 
+class DamagedError(StoreError):
+    """SQLite cannot make sense of the file."""
+
+
 class Database:
     def __init__(self, home: Path, *, read_only: bool = False) -> None:
         """With `read_only`, nothing is created or written, and a missing store reads as an empty one."""
@@ -30,8 +34,7 @@ class Database:
                 if not self.path.exists():
                     self.path.touch(mode=0o600)
                 for path in (home, self.path):
-                    if (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077 and not mode & stat.S_ISVTX:
-                        path.chmod(mode & 0o700)
+                    self.make_private(path)
             target = self.path if self.path.exists() else ":memory:"
             connection = sqlite3.connect(target, timeout=60, isolation_level=None, check_same_thread=False)
             connection.row_factory = sqlite3.Row
@@ -45,6 +48,13 @@ class Database:
         except StoreError:
             self.close()
             raise
+
+    @staticmethod
+    def make_private(path: Path) -> None:
+        """Leaves alone a shared folder such as /tmp, and one on a read-only disk, which must stay readable."""
+        if (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077 and not mode & stat.S_ISVTX:
+            with suppress(OSError):
+                path.chmod(mode & 0o700)
 
     def _migrate(self) -> None:
         with self.transaction():
@@ -76,7 +86,7 @@ class Database:
 
     def require_writable(self) -> None:
         if self.read_only:
-            raise InputError("Nothing can be changed in private mode. Start again without --private.")
+            raise StoreError("Nothing can be changed in private mode. Start again without --private.")
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -85,6 +95,8 @@ class Database:
         except OverflowError as error:
             raise InputError("That number is too large to be an id.") from error
         except (OSError, sqlite3.OperationalError) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_READONLY:
+                self.require_writable()
             raise StoreError(
                 f"The data folder {self.home} cannot be used: {error}. Check its permissions and the free disk "
                 "space, or choose another with --home."
@@ -92,7 +104,7 @@ class Database:
         except sqlite3.DatabaseError as error:
             if type(error) is not sqlite3.DatabaseError:  # Its subclasses mean a fault in the caller.
                 raise
-            raise StoreError(f"{self.path} is damaged: {error}. Run: edge-assistant doctor") from error
+            raise DamagedError(f"{self.path} is damaged: {error}. Run: edge-assistant doctor") from error
 
     @contextmanager
     def transaction(self, kind: Literal["DEFERRED", "IMMEDIATE", "EXCLUSIVE"] = "IMMEDIATE") -> Iterator[None]:

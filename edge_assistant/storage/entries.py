@@ -8,8 +8,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from edge_assistant.storage.database import Database
-from edge_assistant.storage.index import STORED, Index
+from edge_assistant.storage.database import DamagedError, Database
+from edge_assistant.storage.index import DIMENSIONS, STORED, Index
 from edge_assistant.text import STOP_WORDS
 
 # Scripts without spaces are indexed by character, and so are emoji, under a name that FTS5 will take as a word.
@@ -32,6 +32,7 @@ def _spaced(text: str) -> str:
 class Entries:
     def __init__(self, db: Database, kind: Literal["fact", "passage"]) -> None:
         self._db, self._kind = db, kind
+        self._owners = "facts" if kind == "fact" else "messages"
         self.index = Index(db, kind)
 
     def put(self, owner_id: int, texts: Iterable[str], vectors: NDArray[np.float32]) -> None:
@@ -62,6 +63,35 @@ class Entries:
         sql = f"SELECT rowid, -bm25({table}) AS score FROM {table} WHERE {table} MATCH ? ORDER BY score DESC LIMIT ?"
         return {row[0]: row[1] for row in self._db.rows(sql, " OR ".join(rarest), k)}
 
+    def consistent(self) -> bool:
+        """Whether the entries, their words and their owners agree."""
+        entries, words = f"{self._kind}_entries", f"{self._kind}_words"
+        # A blank message or one that holds a secret has no passage.
+        searchable = "indexed" if self._kind == "fact" else "indexed AND role = 'user' AND NOT secret AND text != ''"
+        faults = [
+            f"SELECT id FROM {entries} EXCEPT SELECT rowid FROM {words}",
+            f"SELECT rowid FROM {words} EXCEPT SELECT id FROM {entries}",
+            f"SELECT id FROM {entries} WHERE length(vector) != {DIMENSIONS * STORED.itemsize}",
+            f"SELECT id FROM {self._owners} WHERE {searchable} EXCEPT SELECT owner_id FROM {entries}",
+        ]
+        try:
+            with self._db.transaction():
+                self._command("integrity-check")
+                return not any(self._db.rows(f"{sql} LIMIT 1") for sql in faults)
+        except DamagedError:
+            return False
+
+    def reset(self) -> None:
+        """Delete every entry, so that the learner makes them again."""
+        with self._db.transaction():
+            self._command("rebuild")  # Nothing can be deleted from damaged word tables.
+            self._db.rows(f"DELETE FROM {self._kind}_entries")
+            self._db.rows(f"DELETE FROM {self._kind}_words")
+            self._db.rows(f"UPDATE {self._owners} SET indexed = 0")
+
+    def _command(self, name: str) -> None:
+        self._db.rows(f"INSERT INTO {self._kind}_words ({self._kind}_words) VALUES (?)", name)
+
     def scrub(self) -> None:
         """Remove deleted words from the FTS tables, which otherwise keep them. Call it in the deleting transaction."""
-        self._db.rows(f"INSERT INTO {self._kind}_words ({self._kind}_words) VALUES ('optimize')")
+        self._command("optimize")

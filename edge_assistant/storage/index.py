@@ -8,6 +8,7 @@ import json
 from contextlib import suppress
 from threading import Thread
 from time import sleep
+from typing import Any
 
 import hnswlib
 import numpy as np
@@ -33,10 +34,21 @@ class Index:
         self._adder: Thread | None = None
         self._closing = False
 
+    def _saved(self) -> dict[str, Any] | None:
+        """What the file holds, if it is the very one that the database knows."""
+        saved = json.loads(self._db.meta(self.path.name) or "{}")
+        with suppress(OSError):
+            if fingerprint(self.path) == saved.get("checksum"):
+                return dict(saved)
+        return None
+
+    def file_is_damaged(self) -> bool:
+        with self._db.transaction("DEFERRED"):
+            return not self._saved() and self.path.exists()
+
     def _load(self) -> hnswlib.Index:
         graph = hnswlib.Index("ip", DIMENSIONS)
-        saved = json.loads(self._db.meta(self.path.name) or "{}")
-        if self.path.is_file() and fingerprint(self.path) == saved.get("checksum"):
+        if saved := self._saved():
             graph.load_index(str(self.path))
             self._read = self._added = saved["added"]
             self._dropped, self._deleted = saved["dropped"], saved["deleted"]

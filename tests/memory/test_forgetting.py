@@ -1,13 +1,15 @@
+import re
 import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime
+from random import Random
 
 import numpy as np
 import pytest
 
 from edge_assistant import Memory
-from edge_assistant.errors import InputError
+from edge_assistant.errors import InputError, StoreError
 from edge_assistant.memory.forgetting import erasing
 
 AT = datetime(2026, 3, 1, tzinfo=UTC)
@@ -87,13 +89,17 @@ def test_no_byte_stays_while_another_process_has_the_store_open(memory, home):
 
 
 def test_no_byte_stays_of_rows_that_moved_between_pages(memory, home):
-    with memory.store.db.transaction():
-        facts = [said(memory, f"Tag {n}: {'pad ' * (n * 7 % 90)}", f"Tag {n} reads qx{n}zv.") for n in range(300)]
-    for start in (0, 1):
-        with erasing(memory.store):
-            for fact in facts[start::3]:
-                memory.store.db.rows("DELETE FROM facts WHERE id = ?", fact.id)
-    assert not holders(home, *(f"qx{n}zv" for n in range(300) if n % 3 != 2))
+    db, chance = memory.store.db, Random(1)
+    with db.transaction():
+        ids = [memory.store.facts.add(f"{'pad ' * chance.randrange(90)}qx{n + 1}zv", AT, []).id for n in range(9000)]
+        for id_ in chance.sample(ids, len(ids)):
+            db.rows("UPDATE facts SET pinned = 1000 WHERE id = ?", id_)
+    erased = chance.sample(ids, 4000)
+    with erasing(memory.store):
+        for id_ in erased:
+            db.rows("DELETE FROM facts WHERE id = ?", id_)
+    left = set(map(int, re.findall(rb"qx(\d+)zv", (home / "memory.db").read_bytes())))
+    assert left == set(ids) - set(erased)
 
 
 @pytest.mark.parametrize(
@@ -209,7 +215,7 @@ def test_refusals(memory, home):
     for forget in (memory.forget, memory.forget_chat, memory.unlearn):
         with pytest.raises(InputError, match="There is no"):
             forget(99)
-    with Memory.open(home, read_only=True) as private, pytest.raises(InputError, match="private"):
+    with Memory.open(home, read_only=True) as private, pytest.raises(StoreError, match="private"):
         private.forget(fact.id)
 
 
