@@ -2,12 +2,12 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -24,6 +24,9 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Model = Annotated[str | None, typer.Option("--model", help="quality, fast, a hub name or a folder.")]
 Continue = Annotated[bool, typer.Option("--continue", "-c", help="Carry on the latest chat.")]
 Private = Annotated[bool, typer.Option("--private", help="Recall as usual, but write nothing at all.")]
+Query = Annotated[str, typer.Argument(help="Words, or a question.")]
+Best = Annotated[int, typer.Option("--limit", "-k", min=1, max=1_000_000, help="How many results.")]
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -51,16 +54,36 @@ def tell(text: str) -> None:
 
 
 def show_json(value: object) -> None:
-    print(json.dumps(value, indent=2))
+    print(json.dumps(value, indent=2), flush=True)
+
+
+def show_list(
+    items: Sequence[Item], line: Callable[[Item], str], to_json: Callable[[Item], object] | None, empty: str = ""
+) -> None:
+    """A JSON array if `to_json` is given, and otherwise lines."""
+    if to_json:
+        show_json([to_json(item) for item in items])
+    elif items:
+        show("\n".join(map(line, items)))
+    else:
+        tell(empty)
 
 
 def day(moment: datetime) -> str:
     return moment.date().isoformat()
 
 
+def fact_line(fact: "Fact") -> str:
+    return f"{fact.id:>4}  {day(fact.said_at)}  {fact.text}{' (pinned)' * fact.pinned}"
+
+
+def record_json(record: object) -> dict[str, Any]:
+    return {name: value.isoformat() if isinstance(value, datetime) else value for name, value in vars(record).items()}
+
+
 def fact_json(fact: "Fact") -> dict[str, Any]:
     dates = [{"phrase": p.phrase, "first": p.first.isoformat(), "last": p.last.isoformat()} for p in fact.dates]
-    return vars(fact) | {"said_at": fact.said_at.isoformat(), "dates": dates}
+    return record_json(fact) | {"dates": dates}
 
 
 def recalled_json(memory: "Recalled") -> dict[str, Any]:

@@ -5,9 +5,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from edge_assistant.chat.intent import forget_subject
 from edge_assistant.cli.common import (
-    AsJson, Continue, Model, Private, day, fact_json, open_memory, options, recalled_json, show, show_json, tell,
+    AsJson,
+    Continue,
+    Model,
+    Private,
+    day,
+    fact_json,
+    open_memory,
+    options,
+    recalled_json,
+    show,
+    show_json,
+    tell,
 )
+from edge_assistant.cli.forget import forget_in_words
 from edge_assistant.errors import InputError
 from edge_assistant.text import MAX_MESSAGE, checked
 
@@ -28,6 +41,12 @@ def say(
     Example: edge-assistant say "We adopted a greyhound and her name is Biscuit."
     """
     given, text = options(context), checked(_stdin() if text in (None, "-") else text or "")
+    if (subject := forget_subject(text)) is not None:
+        with open_memory(context, private=private) as memory:
+            forget_in_words(memory, subject)
+        if as_json:
+            show_json({"reply": "Erased.", "recalled": [], "learned": []})
+        return
     from edge_assistant.chat.assistant import Assistant
 
     with open_memory(context, private=private) as memory, Assistant(memory, model or given.model) as assistant:
@@ -65,8 +84,12 @@ def turn_lines(turn: "Turn") -> list[str]:
     ]
 
 
-def ask(context: typer.Context, question: str, as_json: AsJson = False) -> None:
-    """Print the exact remembered answer and its source, without the generator. The question is not stored.
+def ask(
+    context: typer.Context,
+    question: Annotated[str, typer.Argument(help="A question about you.")],
+    as_json: AsJson = False,
+) -> None:
+    """Print a remembered answer and its source. The generator is not used, and the question is not stored.
 
     Example: edge-assistant ask "What is my greyhound called?"
     """

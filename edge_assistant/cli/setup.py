@@ -6,7 +6,7 @@ from itertools import count
 
 import typer
 
-from edge_assistant.cli.common import Model, Yes, options, progress_bar, tell
+from edge_assistant.cli.common import Model, Options, Yes, options, progress_bar, tell
 from edge_assistant.errors import ModelError
 from edge_assistant.paths import default_model, home_folder, set_default_model
 from edge_assistant.settings import Settings
@@ -17,12 +17,24 @@ def setup(context: typer.Context, model: Model = None, yes: Yes = False) -> None
 
     Example: edge-assistant setup --model fast
     """
-    given = options(context)
-    model = model or given.model or Settings.load(home_folder(given.home)).model or default_model()
+    model = model or chosen_model(options(context))
     if not is_ready(model, contents=True):
         build(model, yes=yes)
     set_default_model(model)
     tell(f"The generator {model} is ready, and works offline from now on. Start with: edge-assistant")
+
+
+def chosen_model(given: Options) -> str:
+    return given.model or Settings.load(home_folder(given.home)).model or default_model()
+
+
+def first_run(model: str) -> None:
+    """Build the generator if it is not ready, asking first."""
+    if not is_ready(model):
+        build(model, yes=False)
+        if not is_ready(default_model()):
+            set_default_model(model)
+        tell(f"The generator {model} is ready, and works offline from now on.")
 
 
 def is_ready(model: str, *, contents: bool = False) -> bool:
@@ -36,7 +48,8 @@ def is_ready(model: str, *, contents: bool = False) -> bool:
 
 def build(model: str, *, yes: bool) -> None:
     if not (yes or sys.stdin.isatty()):
-        raise ModelError(f"The generator is not set up, and there is no terminal to ask in. Run: edge-assistant setup --model {model} --yes")
+        command = f"edge-assistant setup --model {model} --yes"
+        raise ModelError(f"The generator is not set up, and there is no terminal to ask in. Run: {command}")
     from huggingface_hub.utils import disable_progress_bars, enable_progress_bars  # type: ignore[attr-defined]
 
     from edge_assistant.export.generator.build import Build

@@ -1,0 +1,32 @@
+"""`doctor`: health and repair."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from edge_assistant.cli.common import AsJson, options, progress_bar, record_json, show_list
+from edge_assistant.errors import InputError
+from edge_assistant.paths import home_folder
+
+if TYPE_CHECKING:
+    from edge_assistant.memory.doctor import Finding
+
+
+def doctor(context: typer.Context, as_json: AsJson = False) -> None:
+    """Check the data and the models, and repair what can be. A damaged database is left as it is.
+
+    Example: edge-assistant doctor
+    """
+    from edge_assistant.memory.doctor import examine
+
+    def line(finding: "Finding") -> str:
+        return f"{finding.status:<9}{finding.name}: {finding.detail}"
+
+    given = options(context)
+    if given.private:
+        raise InputError("doctor makes repairs, so it cannot run with --private.")
+    with progress_bar("Repairing") as progress:
+        findings = examine(home_folder(given.home), given.model, progress)
+    show_list(findings, line, record_json if as_json else None)
+    if any(finding.status == "failed" for finding in findings):
+        raise typer.Exit(1)
