@@ -22,7 +22,7 @@ _MEMBER = re.compile(r"(.*[/\\])?conversations(-\d+)?\.json", re.IGNORECASE)
 
 
 def from_file(file: IO[bytes], size: int, progress: Progress) -> Iterator[Any]:
-    return _items(file, lambda: progress(file.tell(), size))
+    return _items(file, progress, 0, size)
 
 
 def from_zip(file: IO[bytes], size: int, progress: Progress) -> Iterator[Any]:
@@ -33,7 +33,7 @@ def from_zip(file: IO[bytes], size: int, progress: Progress) -> Iterator[Any]:
             total, done = _checked_size(members, size), 0
             for member in members:
                 with archive.open(member) as stream:
-                    yield from _items(stream, lambda done=done, at=stream.tell: progress(done + at(), total))
+                    yield from _items(stream, progress, done, total)
                 done += member.file_size
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise InputError("The zip is cut off or damaged. Nothing was changed. Download it again.") from error
@@ -61,7 +61,7 @@ def _too_large() -> InputError:
 class _Meter:
     """Counts what the parser reads for one entry, because it would otherwise buffer a string of any length."""
 
-    def __init__(self, stream: IO[bytes], tick: Callable[[], object]) -> None:
+    def __init__(self, stream: IO[bytes], tick: Callable[[int], object]) -> None:
         self._stream, self._tick, self.used = stream, tick, 0
 
     def read(self, size: int) -> bytes:
@@ -70,7 +70,7 @@ class _Meter:
         self.used += len(chunk)
         if self.used > MAX_ENTRY:
             raise _too_large()
-        self._tick()
+        self._tick(self._stream.tell())
         return chunk.removeprefix(codecs.BOM_UTF8) if is_first else chunk
 
 
@@ -85,9 +85,9 @@ def _events(meter: _Meter) -> Iterator[tuple[str, Any]]:
         ) from error
 
 
-def _items(stream: IO[bytes], tick: Callable[[], object]) -> Iterator[Any]:
+def _items(stream: IO[bytes], progress: Progress, done: int, total: int) -> Iterator[Any]:
     """The entries of the top-level list, or of a well-known list in a top-level object, or else that object."""
-    meter = _Meter(stream, tick)
+    meter = _Meter(stream, lambda read: progress(done + read, total))
     stack: list[Any] = []
     listed, key, values = None, None, 0
     for event, value in _events(meter):

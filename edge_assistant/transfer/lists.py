@@ -21,12 +21,14 @@ _DATED = re.compile(r"\[?(\d{4}-\d\d-\d\d)(?:\][.:]?\s*[-–]?|\s*[:;\t]|\s+[-�
 _HEADING = re.compile(r"#+(\s.*)?|.*:")
 _SENTENCE = re.compile(r"\b(I|we|is|are|was|were|has|have)\b|[.!?。]$", re.IGNORECASE)
 _TITLE_WORD = re.compile(r"\b(facts?|memor(y|ies)|notes|list|export(ed)?|about me|text|profile)\b", re.IGNORECASE)
+_NUMERIC_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([T ][\d:.+\-Z APM]+)?")
 _COLUMNS = {
     "text": ("fact", "facts", "memory", "memories", "text", "content", "statement", "note", "notes"),
     "date": ("date", "saidat", "createdat", "created", "timestamp", "datetime", "when", "time", "added", "dateadded"),
     "pinned": ("pinned",),
     "uid": ("uid",),
 }
+_NO_DATE = datetime.min  # noqa: DTZ901  A date without a year takes this one, and is then refused.
 _SAMPLE = 50  # Rows that decide the separator and the columns.
 
 
@@ -54,10 +56,12 @@ def read_text(file: IO[bytes], size: int) -> str:
 
 def read_lines(text: str, report: Report, *, markdown: bool = False) -> list[Listed]:
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if re.search(r"\w", line)]
-    facts = []
+    facts: list[Listed] = []
     for place, (number, line) in enumerate(lines):
         bullet = _BULLET.match(line)
-        if not bullet and (_HEADING.fullmatch(line) or (not facts and _is_title(line, lines[place + 1 :][:_SAMPLE]))):
+        if not bullet and (
+            _HEADING.fullmatch(line) or (not facts and _is_title(line, lines[place + 1 : place + _SAMPLE]))
+        ):
             report.skip("line", _TITLE, line=number)
             continue
         line = line[bullet.end() :] if bullet else line
@@ -88,9 +92,10 @@ def read_table(text: str, report: Report) -> list[Listed]:
             lines[row.line - 1] = _unguarded(" ".join(separator.join(row.cells).rstrip(",;").split()))
         return read_lines("\n".join(lines), report)
     rows, facts = rows[start:], []
-    for row, at in zip(rows, _dates([(row.line, row.cell(columns.get("date"))) for row in rows]), strict=True):
+    for row in rows:
         if width > 1 and len(row.cells) > width:
             raise InputError(f"Line {row.line} has too many cells. Put a fact that holds {separator!r} in quotes.")
+    for row, at in zip(rows, _dates([(row.line, row.cell(columns.get("date"))) for row in rows]), strict=True):
         words = _unguarded(separator.join(row.cells).strip() if width == 1 else row.cell(columns["text"]))
         pinned = row.cell(columns.get("pinned")).lower() in ("yes", "y", "true", "1", "x")
         facts.append(Listed(words, at, row.line, pinned, exported_as=row.cell(columns.get("uid")) or None))
@@ -118,18 +123,15 @@ def _layout(rows: list[Row]) -> tuple[int, int, dict[str, int]]:
     header = max((header for header in headers if "text" in header[2]), key=lambda header: header[1], default=None)
     if header and header[1] > 1:
         return header
-    start = next((place for place, row in enumerate(rows) if len(row.cells) > 1), 0)
-    body = rows[start:]
-    # A comma in a sentence has a space or a digit after it, and is not in every row.
-    if not body or any(len(row.cells) < 2 or re.match(r" |\d{3}\b", row.cells[1]) for row in body):
+    # Without known names, only a date or a row number tells a table from sentences with commas in them.
+    body = [row for row in rows if len(row.cells) > 1]
+    width = max((len(row.cells) for row in body), default=0)
+    dated = [place for place in range(width) if _NUMERIC_DATE.fullmatch(body[-1].cell(place))]
+    if not (body and (dated or body[-1].cell(0).isdigit())):
         return header or (0, 0, {})
-    width = max(len(row.cells) for row in body)
-    text = max(range(width), key=lambda place: sum(len(re.findall(r"[^\W\d]+", row.cell(place))) for row in body))
-    columns = {"text": text}
-    for place in range(width):
-        if place != text and re.match(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d{4}-\d\d-\d\d", body[-1].cell(place)):
-            columns.setdefault("date", place)
-    return start + (" " not in body[0].cell(text) and len(body) > 1), width, columns
+    text = max(range(width), key=lambda place: sum(len(re.findall(r"[^\W\d]{2,}", row.cell(place))) for row in body))
+    has_header = not re.search(r"\d", "".join(body[0].cells))
+    return rows.index(body[0]) + has_header, width, {"text": text} | ({"date": dated[0]} if dated else {})
 
 
 def _named(row: Row) -> dict[str, int]:
@@ -156,8 +158,7 @@ def _date(line: int, cell: str, day_first: bool) -> datetime | None:
     try:
         if re.fullmatch(r"\d{9,10}(\.\d+)?", cell):
             return datetime.fromtimestamp(float(cell)).astimezone()
-        # A date without a year keeps this one, and is refused.
-        at = parser.parse(cell[:60], datetime.min, dayfirst=day_first and not cell[:4].isdigit())  # noqa: DTZ901
+        at = parser.parse(cell[:60], default=_NO_DATE, dayfirst=day_first and not cell[:4].isdigit())
         if 1900 <= at.year < 3000:
             return at if at.utcoffset() is not None else at.astimezone()
     except (ValueError, OverflowError):

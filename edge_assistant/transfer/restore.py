@@ -1,6 +1,7 @@
 """Merges a backup into the store. Rows that are here stay as they are, and what was forgotten here stays out."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import date, datetime
 
 from edge_assistant.memory.forgetting_words import Wording, folded
@@ -29,7 +30,7 @@ class Restore:
 
     def run(self, progress: Progress) -> None:
         self._survey(progress)
-        put = {
+        put: dict[str, Callable[[Record], None]] = {
             "import": self._import,
             "chat": self._chat,
             "message": self._message,
@@ -64,7 +65,7 @@ class Restore:
         self._own = {(text, time): uid for uid, text, time in rows if uid not in texts}
 
     def _tells(self, text: str | None, role: str = "user") -> bool:
-        """Whether a text states a fact that was forgotten here. Another copy of this folder may have gone on saying it."""
+        """Whether a text states a fact that was forgotten here, as another copy of this folder may have since."""
         if not (text and self._barred):
             return False
         plain = folded(text)
