@@ -24,9 +24,15 @@ def main(cases: Path, model: str = "quality", pieces: int = 150) -> None:
                 memory.observe(said["message"], at=datetime.fromisoformat(said["at"]))
             for question in person["questions"]:
                 chat = assistant.new_chat(private=True)
-                reply = "".join(islice(chat.send(question["message"], datetime.fromisoformat(person["asked_at"])), pieces))
-                right = bool(_ADMITS.search(reply)) if question["kind"] == "unknown" else matches(question["expect"], reply)
-                results.append((question["kind"], right and not any(matches(never, reply) for never in question["never"])))
+                reply = "".join(
+                    islice(chat.send(question["message"], datetime.fromisoformat(person["asked_at"])), pieces)
+                )
+                right = (
+                    bool(_ADMITS.search(reply)) if question["kind"] == "unknown" else matches(question["expect"], reply)
+                )
+                results.append(
+                    (question["kind"], right and not any(matches(never, reply) for never in question["never"]))
+                )
                 if not results[-1][1] and chat.last:
                     print(f"WRONG {question['message']!r} {[m.text for m in chat.last.recalled]} -> {reply[:200]!r}")
     report(results)

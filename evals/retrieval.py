@@ -45,7 +45,12 @@ def longmemeval(data: Path) -> Iterator[History]:
     with gzip.open(data / "longmemeval/s_sample.jsonl.gz") as rows:
         for row in map(json.loads, rows):
             sessions = zip(row["haystack_sessions"], row["haystack_dates"], row["haystack_session_ids"], strict=True)
-            turns = [(t, when(day), name) for ts, day, name in sessions for t in ts if t["role"] == "user" and t["content"].strip()]
+            turns = [
+                (t, when(day), name)
+                for ts, day, name in sessions
+                for t in ts
+                if t["role"] == "user" and t["content"].strip()
+            ]
             if evidence := {turn["content"] for turn, *_ in turns if turn.get("has_answer")}:
                 messages = [(turn["content"], at, name) for turn, at, name in turns]
                 yield History(row["question_id"], messages, [(row["question"], when(row["question_date"]), evidence)])

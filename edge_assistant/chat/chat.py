@@ -204,7 +204,11 @@ class Chat:
             if old:
                 generator.tokens.clear()  # Even the tokens that stay were read in the light of what is erased.
             saved = [m for m in chats.messages(self.id or 0, last=40) if not message or m.id < message.id]
-            pairs = [(a.text, b.text) for a, b in pairwise(saved) if (a.role, b.role) == ("user", "assistant") and not a.secret]
+            pairs = [
+                (a.text, b.text)
+                for a, b in pairwise(saved)
+                if (a.role, b.role) == ("user", "assistant") and not a.secret
+            ]
             transcript.resume(pairs)
             self._earlier = pairs[-1][0] if pairs else None
         self._transcript, self._stamp = transcript, stamp

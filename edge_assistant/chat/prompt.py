@@ -19,7 +19,13 @@ def system_text(instructions: str) -> str:
 
 def date_text(today: date, last_chat: date | None = None) -> str:
     days = last_chat and (today - last_chat).days
-    gap = "" if not days or days < 0 else " You last talked yesterday." if days == 1 else f" You last talked {days} days ago."
+    gap = (
+        ""
+        if not days or days < 0
+        else " You last talked yesterday."
+        if days == 1
+        else f" You last talked {days} days ago."
+    )
     return f" Today is {spoken(today)}.{gap}"
 
 

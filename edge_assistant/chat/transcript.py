@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from edge_assistant.chat.prompt import system_text
 from edge_assistant.inference.generator import Generator
 
 _REPLY_ROOM = 0.25  # Shares of the context
@@ -15,6 +16,12 @@ class Exchange:
     tokens: list[int]  # From the user's first word to the reply's last, without the template's text around them.
     noted: set[str] = field(default_factory=set)  # The memories that its prompt holds.
     cut: bool = False  # The generator read only the start and end of the message.
+
+
+def prepare_opening(model: str) -> None:
+    """Read the assistant's fixed instructions once, at setup, so that no chat has to."""
+    generator = Generator(model)
+    generator.keep_opening([*generator.before_system, *generator.encode(system_text(""))])
 
 
 class Transcript:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from edge_assistant.cli import chats, doctor, memories, say, setup, transfer
+from edge_assistant.cli import chats, doctor, memories, models, say, setup, transfer
 from edge_assistant.cli.common import Continue, Model, Options, Private, open_memory, show, tell
 from edge_assistant.errors import EdgeAssistantError, InputError
 
@@ -43,6 +43,7 @@ app.command()(say.ask)
 app.command()(doctor.doctor)
 app.add_typer(memories.app, name="memories")
 app.add_typer(chats.app, name="chats")
+app.add_typer(models.app, name="models")
 app.command()(transfer.export)
 app.command("import")(transfer.import_)
 app.add_typer(transfer.imports, name="imports")

@@ -52,6 +52,7 @@ def build(model: str, *, yes: bool) -> None:
         raise ModelError(f"The generator is not set up, and there is no terminal to ask in. Run: {command}")
     from huggingface_hub.utils import disable_progress_bars, enable_progress_bars  # type: ignore[attr-defined]
 
+    from edge_assistant.chat.transcript import prepare_opening
     from edge_assistant.export.generator.build import Build
 
     disable_progress_bars()
@@ -72,3 +73,4 @@ def build(model: str, *, yes: bool) -> None:
         layers, done = job.checkpoint.shape.layers, count(1)
         progress(0, layers)
         job.run(lambda: progress(next(done), layers))
+        prepare_opening(model)

@@ -2,7 +2,8 @@
 
 import mmap
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
+from contextlib import suppress
+from zipfile import BadZipFile
 
 import numpy as np
 import onnxruntime as ort
@@ -59,6 +60,16 @@ class Generator:
             self._binding.bind_ortvalue_input(f"past.{slot}", value)
             self._binding.bind_ortvalue_output(f"present.{slot}", value)
         self._vocabulary = self._session.get_outputs()[-1].shape[-1]
+        self._opening = folder / "opening.npz"
+        with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(self._opening) as saved:
+            tokens = saved["tokens"].tolist()  # Without the file, or if its CRC fails, these tokens are just read.
+            self._cache[:, :, :, : len(tokens)] = saved["cache"]
+            self.tokens = tokens
+
+    def keep_opening(self, tokens: Sequence[int]) -> None:
+        """Save the cache of the tokens that every chat begins with. They must hold nothing of the user's."""
+        self.read(tokens)
+        np.savez(self._opening, tokens=tokens, cache=self._cache[:, :, :, : len(tokens)])
 
     def encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
@@ -78,7 +89,8 @@ class Generator:
         if len(prompt) > self.context:
             raise ValueError(f"A prompt of {len(prompt)} tokens does not fit in a context of {self.context}.")
         interrupt = Interrupt() if interrupt is None else interrupt
-        del self.tokens[min(len(commonprefix([self.tokens, list(prompt)])), len(prompt) - rows) :]  # type: ignore[type-var]
+        differing = (i for i, (held, wanted) in enumerate(zip(self.tokens, prompt, strict=False)) if held != wanted)
+        del self.tokens[min(next(differing, len(prompt)), len(prompt) - rows) :]
         while len(prompt) - len(self.tokens) > _CHUNK + rows:
             if self._run(prompt[len(self.tokens) :][:_CHUNK], 1, interrupt) is None:
                 return None

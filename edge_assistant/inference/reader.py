@@ -41,7 +41,9 @@ class Reader:
         encodings = [self._tokenizer.encode(message, memory) for memory in memories]
         return [
             Verdict(*map(float, verdict[:3]), _answer(memory, encoding, spans))  # type: ignore[call-arg]
-            for memory, encoding, (verdict, spans) in zip(memories, encodings, self._run(encodings, "verdict"), strict=True)
+            for memory, encoding, (verdict, spans) in zip(
+                memories, encodings, self._run(encodings, "verdict"), strict=True
+            )
         ]
 
     def relate(self, pairs: Sequence[tuple[str, str]]) -> list[Relation]:

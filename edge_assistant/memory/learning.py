@@ -52,7 +52,9 @@ class Learner:
                 for fact, revision in zip(facts, revisions, strict=True):
                     self.keep(fact, revision, message.id)
                 self._store.passages.put(message.id, passages, vectors[len(texts) :])
-                self._db.rows("UPDATE messages SET learned = 1, indexed = 1, secret = ? WHERE id = ?", secret, message.id)
+                self._db.rows(
+                    "UPDATE messages SET learned = 1, indexed = 1, secret = ? WHERE id = ?", secret, message.id
+                )
         self._store.passages.index.sync()
         return self._store.facts.where("message_id = ? ORDER BY id", message.id)
 

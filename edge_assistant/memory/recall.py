@@ -13,7 +13,9 @@ from edge_assistant.text import content_words
 
 _FACTS_READ, _PASSAGES_READ, _KEPT = 8, 2, 3
 _ANSWERS, _HELPS, _PERSONAL = 0.3, 0.4, 0.6
-_ABOUT_ME = re.compile(r"\b(know|remember|learn\w*|stored|saved|tell me)\b.{0,20}\babout (me|myself)\b|^who am i\b", re.I)
+_ABOUT_ME = re.compile(
+    r"\b(know|remember|learn\w*|stored|saved|tell me)\b.{0,20}\babout (me|myself)\b|^who am i\b", re.I
+)
 _OUR_TALK = re.compile(r"\bwhat (did|were|have|was) (we|i) (\w+ )?(talk|discuss|chat|ask)\w*( you| about)*\b", re.I)
 _YOUR_REPLY = re.compile(r"\byou (gave|give|told|said|suggest|recommend|wrote|sent|showed|mention)\w*\b", re.I)
 _FORMERLY = re.compile(r"\b(before|used? to|previous\w*|former\w*|originally|earlier|old one|my old|at first)\b", re.I)
@@ -75,7 +77,10 @@ class Recaller:
         verdicts = self._models.reader.read(question, [memory.text for memory in memories] or ["."])
         personal = asking or sum(verdict.personal for verdict in verdicts) / len(verdicts) > _PERSONAL
         scored = [
-            (verdict.answers if personal else verdict.helps, replace(memory, answer=verdict.answer if personal else None))
+            (
+                verdict.answers if personal else verdict.helps,
+                replace(memory, answer=verdict.answer if personal else None),
+            )
             for memory, verdict in zip(memories, verdicts, strict=False)
         ]
         scored.sort(key=lambda pair: -pair[0] * (1 if pair[1].fact else 0.8))

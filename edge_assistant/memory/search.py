@@ -20,7 +20,11 @@ _IN_RANGE = 400  # Messages from the dates in a question that are scored exactly
 _RERANK_CHARACTERS = 12_000
 # Weights in the fused score, in which the best vector and the 60th are one apart.
 _WORDS, _DATE, _SOURCE, _RANKER = 0.6, 0.9, 0.5, 0.1
-_AFTER, _BEFORE, _CHAT = 0.3, 0.12, 0.3  # Shares of a message's score that go to the next, the last, and all of its chat.
+_AFTER, _BEFORE, _CHAT = (
+    0.3,
+    0.12,
+    0.3,
+)  # Shares of a message's score that go to the next, the last, and all of its chat.
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,10 @@ class Query:
         """The timestamps between which each of its dates lies."""
         zone = self.at.tzinfo
         return [
-            (datetime.combine(p.first, time.min, zone).timestamp(), datetime.combine(p.last, time.max, zone).timestamp())
+            (
+                datetime.combine(p.first, time.min, zone).timestamp(),
+                datetime.combine(p.last, time.max, zone).timestamp(),
+            )
             for p in self.dates
         ]
 
@@ -65,7 +72,9 @@ class Search:
         floor = np.sort(cosines)[-_CANDIDATES:][0]
         dense = np.maximum(cosines - floor, -0.02) / max(cosines.max() - floor, 0.04)
         best_words = max([*by_words.values(), 1e-9])
-        scored = [(float(d) + _WORDS * by_words.get(e.id, 0) / best_words, e) for d, e in zip(dense, found, strict=True)]
+        scored = [
+            (float(d) + _WORDS * by_words.get(e.id, 0) / best_words, e) for d, e in zip(dense, found, strict=True)
+        ]
         return {entry.owner_id: (score, entry.text) for score, entry in sorted(scored, key=lambda pair: pair[0])}
 
     def messages(self, query: Query, k: int) -> list[Hit]:
@@ -83,12 +92,17 @@ class Search:
         for id_, before, after in self._neighbours(sorted(found, key=lambda id_: -found[id_][0])[:_CANDIDATES]):
             scores[before] += _BEFORE * max(found[id_][0], 0)
             scores[after] += _AFTER * max(found[id_][0], 0)
-        texts = {e.owner_id: e.text for e in self._store.passages.fetch(scores.keys() - found.keys(), by="owner_id")[::-1]}
+        texts = {
+            e.owner_id: e.text for e in self._store.passages.fetch(scores.keys() - found.keys(), by="owner_id")[::-1]
+        }
         texts |= {id_: text for id_, (_, text) in found.items()}
         messages, by_chat = self._store.chats.by_id(texts).values(), defaultdict[int, float](float)
         for message in messages:
             by_chat[message.chat_id] = max(by_chat[message.chat_id], found.get(message.id, (0,))[0])
-        hits = [Hit(message, texts[message.id], scores[message.id] + _CHAT * by_chat[message.chat_id]) for message in messages]
+        hits = [
+            Hit(message, texts[message.id], scores[message.id] + _CHAT * by_chat[message.chat_id])
+            for message in messages
+        ]
         return sorted(hits, key=lambda hit: -hit.score)[: max(k, _CANDIDATES)]
 
     def _neighbours(self, ids: list[int]) -> list[tuple[int, int, int]]:
@@ -110,7 +124,11 @@ class Search:
             with self._store.db.transaction("DEFERRED"):
                 for fact in stored.by_id(found).values():
                     score = found[fact.id][0] + _SOURCE * by_source.get(fact.message_id or 0, 0)
-                    score += _DATE / 2 * any(a.first <= b.last and b.first <= a.last for a in fact.dates for b in query.dates)
+                    score += (
+                        _DATE
+                        / 2
+                        * any(a.first <= b.last and b.first <= a.last for a in fact.dates for b in query.dates)
+                    )
                     latest = stored.latest(fact)
                     scores[latest] = max(score, scores.get(latest, score))
             if len(scores) >= k or len(found) < wanted:
@@ -119,6 +137,8 @@ class Search:
 
     def rerank(self, query: Query, texts: list[str], scores: list[float]) -> list[int]:
         """The places in `texts`, best first, after the ranker has read as many of the first as time allows."""
-        depth = int(np.searchsorted(np.cumsum([min(len(query.text) + len(text), 500) for text in texts]), _RERANK_CHARACTERS))
+        depth = int(
+            np.searchsorted(np.cumsum([min(len(query.text) + len(text), 500) for text in texts]), _RERANK_CHARACTERS)
+        )
         final = np.array(scores[:depth]) + _RANKER * self._models.ranker.scores(query.text, texts[:depth])
         return [*np.argsort(-final, kind="stable").tolist(), *range(depth, len(texts))]

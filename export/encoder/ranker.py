@@ -22,7 +22,9 @@ def export_ranker(output: Path, work: Path) -> float:
     main_export(BASE, work, task="text-classification", library_name="transformers", opset=18)
     save_quantized(ir.load(work / "model.onnx"), output / "ranker.onnx")
     shutil.copyfile(work / "tokenizer.json", output / "tokenizer.json")
-    inputs = AutoTokenizer.from_pretrained(BASE)([(_QUERY, text) for text in _PASSAGES], padding=True, return_tensors="pt")
+    inputs = AutoTokenizer.from_pretrained(BASE)(
+        [(_QUERY, text) for text in _PASSAGES], padding=True, return_tensors="pt"
+    )
     with torch.no_grad():
         expected = AutoModelForSequenceClassification.from_pretrained(BASE)(**inputs).logits[:, 0].numpy()
     difference = float(np.abs(Ranker(output).scores(_QUERY, _PASSAGES) - expected).max())

@@ -67,7 +67,9 @@ class _Meter:
     def read(self, question: str, reply: str) -> None:
         chat = [{"role": "user", "content": question}, {"role": "assistant", "content": reply}]
         logits = self.model(self.tokenizer.apply_chat_template(chat, return_tensors="pt")).logits[0].float()
-        sampled = torch.multinomial(logits.detach().softmax(-1), 1)[:, 0]  # Its own samples give the Fisher information.
+        sampled = torch.multinomial(logits.detach().softmax(-1), 1)[
+            :, 0
+        ]  # Its own samples give the Fisher information.
         nn.functional.cross_entropy(logits, sampled, reduction="sum").backward()
 
     def bits(self, layers: int) -> np.ndarray:

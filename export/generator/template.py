@@ -20,7 +20,9 @@ def turn_format(checkpoint: Checkpoint) -> Turns:
         for name, value in settings.items()
         if name.endswith("_token") and value
     }
-    environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"])
+    environment = ImmutableSandboxedEnvironment(
+        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+    )
     messages = [{"role": role, "content": _SLOT} for role in ("system", "user", "assistant", "user")]
     try:
         text = environment.from_string(template).render(

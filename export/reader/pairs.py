@@ -61,14 +61,18 @@ def question_pairs(rows: list[list[str]], rng: random.Random) -> Iterator[Pair]:
         """A fact that shares a word with the question, unless its own question is so alike that it may answer."""
         asked = content_words(row[1])
         sharing = [other for word in sorted(asked) for other in by_word[word]]
-        unlike = [other for other in sharing if len(asked & content_words(other[1])) * 2 < len(asked) + 1 - (len(asked) == 1)]
+        unlike = [
+            other for other in sharing if len(asked & content_words(other[1])) * 2 < len(asked) + 1 - (len(asked) == 1)
+        ]
         return rng.choice([other for other in unlike if other is not row] or rows)[0]
 
     for row in rows:
         fact, question, close, need, general = row
         answer = _ANSWER.search(fact)
         yield Pair(typed(question), memory(fact), (1, 1, 1), answer=answer[1] if answer else None)
-        yield Pair(typed(question), memory(hard_negative(row) if rng.random() < 0.5 else rng.choice(rows)[0]), (0, 0, 1))
+        yield Pair(
+            typed(question), memory(hard_negative(row) if rng.random() < 0.5 else rng.choice(rows)[0]), (0, 0, 1)
+        )
         if close:
             yield Pair(typed(close), memory(fact), (0, UNKNOWN, 1))
         if need:

@@ -71,7 +71,9 @@ class Augmenter:
         first, second = self.rng.sample(self.joinable, 2)
         gap = self.rng.choice([" ", " ", " Also, ", "\n", " Oh and ", " btw "])
         message = first.message + "." * first.message[-1].isalnum() + gap + second.message
-        return Example("secret" if first.secret or second.secret else "joined", None, message, first.facts + second.facts)
+        return Example(
+            "secret" if first.secret or second.secret else "joined", None, message, first.facts + second.facts
+        )
 
     def _buried(self) -> Example:
         example = self.rng.choice(self.plain if self.rng.random() < 0.7 else self.chatter)

@@ -70,7 +70,8 @@ def public_examples(data: PublicData, rng: random.Random) -> list[Example]:
 
     messages = data.longmemeval()
     labelled = [
-        Example("longmemeval", *messages[row["id"]], row["facts"]) for row in read_rows(DATA / "labels/longmemeval.jsonl")
+        Example("longmemeval", *messages[row["id"]], row["facts"])
+        for row in read_rows(DATA / "labels/longmemeval.jsonl")
     ]
     msc = list(filter(_trustworthy, msc_turns(data)))
     prompts = [row["instruction"] for row in data.dolly() if len(row["instruction"]) < 300]

@@ -51,7 +51,13 @@ def train(recipe: Recipe, data: PublicData, work: Path) -> Trained:
     student = Student(encoder, len(vocabulary.words), switches)
     fresh = [parameter for name, parameter in student.named_parameters() if not name.startswith("encoder.")]
     rates = [(list(encoder.parameters()), 1.2e-4), (fresh, 1.5e-3)]
-    fit(student, rates, batches[: recipe.steps], lambda items: loss(student, collate(items, DEVICE)), work / "student.pt")
+    fit(
+        student,
+        rates,
+        batches[: recipe.steps],
+        lambda items: loss(student, collate(items, DEVICE)),
+        work / "student.pt",
+    )
     return Trained(student, tokenizer, vocabulary)
 
 

@@ -1,0 +1,70 @@
+"""`models list` and `models export`."""
+
+import json
+from enum import StrEnum
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edge_assistant.cli.common import AsJson, Model, show, show_json, tell
+from edge_assistant.errors import InputError
+from edge_assistant.paths import models_folder
+
+app = typer.Typer(help="List the models, or make the shipped ones again.", no_args_is_help=True)
+
+
+class Name(StrEnum):
+    summarizer = "summarizer"
+    encoder = "encoder"
+    ranker = "ranker"
+    reader = "reader"
+    generator = "generator"
+
+
+@app.command("list")
+def list_models(as_json: AsJson = False) -> None:
+    """Show the shipped models and the generators built on this machine.
+
+    Example: edge-assistant models list --json
+    """
+    from edge_assistant.cli.setup import is_ready
+    from edge_assistant.inference.build_record import RECORD
+    from edge_assistant.inference.shipped import SHIPPED, manifest
+
+    found = [(name, "shipped", SHIPPED / name) for name in manifest() if name != "generator"]
+    for record in sorted(models_folder().glob(f"*/{RECORD}")):
+        try:
+            source = json.loads(record.read_bytes())["source"]
+        except (ValueError, KeyError):
+            source = record.parent.name
+        found.append((source, "ready" if is_ready(source) else "run setup again", record.parent))
+    sizes = [sum(file.stat().st_size for file in folder.glob("*")) for *_, folder in found]
+    if as_json:
+        show_json(
+            [{"name": n, "state": s, "path": str(p), "bytes": b} for (n, s, p), b in zip(found, sizes, strict=True)]
+        )
+        return
+    for (name, state, _), size in zip(found, sizes, strict=True):
+        show(f"{name:40} {size / 1e6:6.0f} MB  {state}")
+
+
+@app.command()
+def export(
+    name: Name,
+    data: Annotated[Path, typer.Option(help="The folder of public data sets.")] = Path("data"),
+    output: Annotated[Path, typer.Option(help="Gets the model's folder and a manifest.")] = Path("build/models"),
+    steps: Annotated[int | None, typer.Option(min=1, help="Training steps. Default: as shipped.")] = None,
+    model: Model = None,
+) -> None:
+    """Train or convert a shipped model, quantize it, and check it against torch. Run it again to resume.
+
+    Example: edge-assistant models export summarizer --data ~/data
+    """
+    if not all(map(find_spec, ("torch", "transformers", "optimum", "onnxscript", "textblob"))):
+        raise InputError("Exporting needs the export extra. In the checkout, run: pip install '.[export]'")
+    from edge_assistant.export.recipes import export_model
+
+    tell(export_model(name, data, output, steps=steps, model=model or "quality"))
+    show(str(output / name))

@@ -1,0 +1,114 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edge_assistant.errors import ModelError
+from edge_assistant.export.blocks import quantize
+from edge_assistant.export.generator.build import Build
+from edge_assistant.export.generator.checkpoint import Checkpoint
+from edge_assistant.export.generator.graph import write_graph
+from edge_assistant.inference.build_record import BuildRecord
+from edge_assistant.inference.generator import Generator
+
+LLAMA_3 = {"rope_type": "llama3", "factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
+ARCHITECTURES = [
+    ("Llama", {"tie_word_embeddings": True}),
+    ("Llama", {"rope_scaling": LLAMA_3 | {"original_max_position_embeddings": 64}}),
+    ("Qwen2", {}),
+    ("Qwen3", {"head_dim": 32}),
+]
+
+
+@pytest.fixture
+def tiny(tmp_path, model, monkeypatch):
+    """Saves a random, sharded checkpoint, and returns its folder and its torch model."""
+    monkeypatch.setenv("EDGE_ASSISTANT_MODELS", str(tmp_path / "models"))
+
+    def save(family="Llama", **settings):
+        torch.manual_seed(0)
+        config = getattr(transformers, f"{family}Config")(
+            vocab_size=49152, hidden_size=64, intermediate_size=96, num_hidden_layers=2, num_attention_heads=4,
+            num_key_value_heads=2, max_position_embeddings=1024, **settings,
+        )  # fmt: skip
+        network = transformers.AutoModelForCausalLM.from_config(config).eval().requires_grad_(False)
+        for parameter in network.parameters():
+            parameter += 0.1 * torch.randn_like(parameter)
+        network.save_pretrained(tmp_path / "tiny", max_shard_size="5MB")
+        for name in ("tokenizer.json", "tokenizer_config.json"):
+            shutil.copyfile(Checkpoint(model).file(name), tmp_path / "tiny" / name)
+        return str(tmp_path / "tiny"), network
+
+    return save
+
+
+@pytest.mark.parametrize(("family", "settings"), ARCHITECTURES)
+def test_the_graph_agrees_with_transformers(tiny, family, settings):
+    folder, network = tiny(family, **settings)
+    tokens = list(range(100, 400))
+    expected = network(torch.tensor([tokens])).logits[0, -3:].numpy()
+    Build(folder).run(quantized=False)
+    generator = Generator(folder)
+    generator.read([*tokens[:20], 7, 8, 9])  # So that the cache must rewind.
+    np.testing.assert_allclose(generator.logits(tokens, rows=3), expected, atol=2e-3)
+    Build(folder).run()
+    assert np.corrcoef(Generator(folder).logits(tokens, rows=3).ravel(), expected.ravel())[0, 1] > 0.9
+
+
+def test_rebalancing_leaves_the_function_unchanged(tiny):
+    folder, network = tiny()
+    build, random = Build(folder), np.random.default_rng(0)
+    built = build.run(quantized=False)
+    sizes = {"qkv": 64, "out": 64, "up": 64, "down": 96}
+    statistics = {f"{i}.{name}": random.lognormal(0, 2, n).astype("f4") for i in (0, 1) for name, n in sizes.items()}
+    write_graph(build.checkpoint, built, quantized=False, calibration=statistics | {"bits": np.full((2, 5), 4)})
+    with pytest.raises(ModelError, match="damaged"):
+        Generator(folder)
+    record = json.loads((built / "build.json").read_text())
+    (built / "build.json").write_text(json.dumps(record | {"files": {}}))
+    expected = network(torch.tensor([[5, 6, 7]])).logits[0, -1:].numpy()
+    np.testing.assert_allclose(Generator(folder).logits([5, 6, 7]), expected, atol=2e-3)
+
+
+def test_the_turn_format_is_the_chat_template(model):
+    generator, tokenizer = Generator(model), transformers.AutoTokenizer.from_pretrained(model)
+    roles = {"system": "Be kind.", "user": "Hello"}
+    expected = tokenizer.apply_chat_template(
+        [{"role": r, "content": c} for r, c in roles.items()], add_generation_prompt=True
+    )
+    parts = (generator.before_system, generator.encode("Be kind."), generator.before_first, generator.encode("Hello"))
+    assert [token for part in (*parts, generator.before_reply) for token in part] == expected
+
+
+def test_another_architecture_is_refused_by_name(tmp_path):
+    (tmp_path / "config.json").write_text('{"architectures": ["GPT2LMHeadModel"]}')
+    with pytest.raises(ModelError, match="GPT2LMHeadModel"):
+        Build(str(tmp_path))
+
+
+def test_an_interrupted_build_keeps_the_last_and_an_outdated_one_is_named(tiny):
+    folder, _ = tiny()
+    built = Build(folder).run()
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Build(folder).run(interrupt)
+    record = BuildRecord.check(folder)
+    (built / "build.json").write_text(json.dumps(vars(record) | {"recipe": 0}))
+    with pytest.raises(ModelError, match=r"another release.*edge-assistant setup"):
+        Generator(folder)
+
+
+@given(st.integers(0, 1000), st.sampled_from([0.0, 1e-6, 1.0, 1e3]))
+def test_eight_bit_blocks_come_back_within_a_step(seed, size):
+    weight = (size * np.random.default_rng(seed).normal(size=(3, 64))).astype("f4")
+    codes, scales, _ = quantize(weight, bits=8, block=32)
+    restored = (codes.astype("f4") - 128) * scales[..., None]
+    assert np.abs(restored.reshape(3, 64) - weight).max() <= np.abs(weight).max() / 127
