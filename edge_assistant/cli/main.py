@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from edge_assistant.cli import chats, doctor, memories, models, say, setup, transfer
+from edge_assistant.cli import bench, chats, doctor, memories, models, say, setup, transfer
 from edge_assistant.cli.common import Continue, Model, Options, Private, open_memory, show, tell
 from edge_assistant.errors import EdgeAssistantError, InputError
 
@@ -40,6 +40,7 @@ app = typer.Typer(
 app.command()(setup.setup)
 app.command()(say.say)
 app.command()(say.ask)
+app.command()(bench.bench)
 app.command()(doctor.doctor)
 app.add_typer(memories.app, name="memories")
 app.add_typer(chats.app, name="chats")
