@@ -66,5 +66,4 @@ def _pack(codes: NDArray[np.uint8], bits: int) -> NDArray[np.uint8]:
         return codes
     if codes.shape[-1] % 2:
         codes = np.concatenate([codes, np.zeros_like(codes[..., :1])], -1)
-    packed: NDArray[np.uint8] = codes[..., ::2] | codes[..., 1::2] << 4
-    return packed
+    return np.asarray(codes[..., ::2] | codes[..., 1::2] << 4, np.uint8)

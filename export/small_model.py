@@ -58,10 +58,10 @@ def _quantized(graph: ir.Graph, node: ir.Node, embedding_bits: int) -> list[ir.N
     if node.op_type not in ("Gather", "Gemm", "MatMul"):
         return []
     stored, given = node.inputs[:2] if node.op_type == "Gather" else node.inputs[1::-1]
-    tensor = stored and _constant(stored)
+    tensor = None if stored is None else _constant(stored)
     if tensor is None or tensor.ndim != 2 or tensor.size < _SMALLEST:
         return []
-    by_row = node.op_type == "Gather" or node.attributes.get_int("transB", 0)
+    by_row = node.op_type == "Gather" or node.attributes.get_int("transB") == 1
     weight = np.ascontiguousarray(tensor if by_row else tensor.T)
     rows, columns = weight.shape
     if columns % _BLOCK:

@@ -47,7 +47,7 @@ class Turn:
     def notices(self) -> list[str]:
         """What the user must be told, beyond the reply."""
         notices = {
-            "That looks like a secret. It stays in this transcript, but is never a fact, searched or recalled.": self.secret,
+            "That looks like a secret. It stays in this transcript, but is never searched or recalled.": self.secret,
             "The message is long, so the reply is based on its start and end only.": self.cut,
         }
         return [notice for notice, applies in notices.items() if applies]

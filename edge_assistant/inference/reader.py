@@ -40,7 +40,7 @@ class Reader:
     def read(self, message: str, memories: Sequence[str]) -> list[Verdict]:
         encodings = [self._tokenizer.encode(message, memory) for memory in memories]
         return [
-            Verdict(*map(float, verdict[:3]), _answer(memory, encoding, spans))  # type: ignore[call-arg]
+            Verdict._make([*verdict.tolist(), _answer(memory, encoding, spans)])
             for memory, encoding, (verdict, spans) in zip(
                 memories, encodings, self._run(encodings, "verdict"), strict=True
             )
@@ -52,7 +52,7 @@ class Reader:
         return [Relation(*relation.tolist()) for relation, _ in self._run(encodings, "relation")]
 
     def _run(self, encodings: Sequence[Encoding], head: str) -> list[tuple[NDArray[np.float32], NDArray[np.float32]]]:
-        results = {}
+        results: dict[int, tuple[NDArray[np.float32], NDArray[np.float32]]] = {}
         for places, inputs in batches(encodings):
             outputs = self._session.run([head, "spans"], {"tokens": inputs["input_ids"]})
             results |= dict(zip(places, zip(*outputs, strict=True), strict=True))

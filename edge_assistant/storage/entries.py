@@ -46,7 +46,7 @@ class Entries:
     def fetch(self, ids: Iterable[int], *, by: Literal["id", "owner_id"] = "id") -> list[Entry]:
         sql = f"SELECT * FROM {self._kind}_entries WHERE {by} IN (SELECT value FROM json_each(?))"
         rows = self._db.rows(sql, json.dumps(list(ids)))
-        return [Entry(*row[:3], np.frombuffer(row["vector"], STORED).astype(np.float32)) for row in rows]
+        return [Entry(id_, owner, text, np.frombuffer(v, STORED).astype(np.float32)) for id_, owner, text, v in rows]
 
     def matching(self, query: str, k: int) -> dict[int, float]:
         """BM25 scores of the best `k` entries. Any text is a valid query."""

@@ -69,7 +69,7 @@ class Build:
         record = BuildRecord(
             source=checkpoint.source,
             weights=weights,
-            calibration=calibration and checksum(calibration),
+            calibration=checksum(calibration) if calibration else None,
             files={file.name: fingerprint(file) for file in folder.iterdir()},
             positions=min(shape.positions, MAX_POSITIONS),
             frequencies=shape.frequencies,

@@ -67,7 +67,8 @@ class _Builder:
         if array.nbytes > 1024:
             offset = self.weights.seek(-self.weights.tell() % 4096, 1)  # Page-aligned, so it can be mapped.
             self.weights.write(np.ascontiguousarray(array).data)
-            tensor = ir.ExternalTensor(WEIGHTS, offset, array.nbytes, tensor.dtype, shape=tensor.shape, name=name)
+            shape = ir.Shape(array.shape)
+            tensor = ir.ExternalTensor(WEIGHTS, offset, array.nbytes, tensor.dtype, shape=shape, name=name)
         value = ir.Value(name=name, const_value=tensor)
         self.graph.register_initializer(value)
         return value

@@ -59,10 +59,10 @@ def _entity(word: Word, cased: bool) -> int:
 
 def make_item(reading: Reading, example: Example, tokenizer: Tokenizer, vocabulary: Vocabulary) -> Item:
     source = [*reading.previous, *reading.lead, *reading.words]
-    targets: list[Word | int] = [
-        *(part for fact in example.facts for part in (*_fact_words(fact), exchange.END_OF_FACT)),
-        exchange.END,
-    ]
+    targets: list[Word | int] = []
+    for fact in example.facts:
+        targets += [*_fact_words(fact), exchange.END_OF_FACT]
+    targets.append(exchange.END)
     keys = np.array([word.key for word in source])
     ids, matches, lower = [], np.zeros((len(targets), len(source)), np.float32), np.full(len(source), -1, np.float32)
     for step, target in enumerate(targets):

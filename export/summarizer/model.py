@@ -150,7 +150,8 @@ class Student(nn.Module):
         reset_in, keep_in, new_in = self.input_gates(inputs).chunk(3, -1)
         reset, keep, new = self.hidden_gates(hidden).chunk(3, -1)
         keep = (keep_in + keep).sigmoid()
-        return torch.tanh(new_in + (reset_in + reset).sigmoid() * new) * (1 - keep) + keep * hidden
+        result: Tensor = torch.tanh(new_in + (reset_in + reset).sigmoid() * new) * (1 - keep) + keep * hidden
+        return result
 
 
 def _barred(where: Tensor) -> Tensor:
