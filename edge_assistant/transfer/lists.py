@@ -18,7 +18,7 @@ MAX_LIST = 20 << 20  # Bytes
 _TITLE = "a title or heading"
 _BULLET = re.compile(r"(?:[-*+•–]|\d{1,6}[.)])\s+(?:\[[ xX]\]\s+)?")
 _DATED = re.compile(r"\[?(\d{4}-\d\d-\d\d)(?:\][.:]?\s*[-–]?|\s*[:;\t]|\s+[-–]\s)\s*(?=\S)")
-_HEADING = re.compile(r"#+(\s.*)?|.*:")
+_HEADING = re.compile(r"#+(\s.*)?|```.*|.*:")
 _SENTENCE = re.compile(r"\b(I|we|is|are|was|were|has|have)\b|[.!?。]$", re.IGNORECASE)
 _TITLE_WORD = re.compile(r"\b(facts?|memor(y|ies)|notes|list|export(ed)?|about me|text|profile)\b", re.IGNORECASE)
 _NUMERIC_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([T ][\d:.+\-Z APM]+)?")
@@ -110,7 +110,7 @@ def _unguarded(cell: str) -> str:
 def _rows(text: str, separator: str, limit: int | None = None) -> list[Row]:
     """Those that hold anything, without their empty last cells. A sample is lenient: its separator may be wrong."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, strict=limit is None)
-    rows = list(islice((Row(reader.line_num, cells) for cells in reader if "".join(cells).strip(" \t,;|")), limit))
+    rows = list(islice((Row(reader.line_num, cells) for cells in reader if re.search(r"\w", "".join(cells))), limit))
     for row in rows:
         while not row.cells[-1].strip():
             row.cells.pop()
@@ -130,6 +130,8 @@ def _layout(rows: list[Row]) -> tuple[int, int, dict[str, int]]:
     if not (body and (dated or body[-1].cell(0).isdigit())):
         return header or (0, 0, {})
     text = max(range(width), key=lambda place: sum(len(re.findall(r"[^\W\d]{2,}", row.cell(place))) for row in body))
+    if not any(" " in row.cell(text) for row in body):
+        raise InputError("No column of the table holds facts. Give the one that does the header: fact")
     has_header = not re.search(r"\d", "".join(body[0].cells))
     return rows.index(body[0]) + has_header, width, {"text": text} | ({"date": dated[0]} if dated else {})
 

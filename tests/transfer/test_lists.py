@@ -79,6 +79,11 @@ def test_an_unclear_row_is_refused(row, message):
         read(read_table, f"fact,date\n{row}\n")
 
 
+def test_a_table_without_facts_is_refused():
+    with pytest.raises(InputError, match="No column"):
+        read(read_table, "date,pinned\n2024-02-01,no\n")
+
+
 @given(st.lists(st.text('ab ,;"|é').map(lambda text: f"I {text}."), min_size=1), st.sampled_from(",;\t"))
 def test_any_written_table_is_read_back(facts, separator):
     csv.writer(file := io.StringIO(), delimiter=separator).writerows([["id", "fact"], *enumerate(facts)])
