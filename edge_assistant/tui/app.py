@@ -49,6 +49,9 @@ class ChatApp(App[None]):
         options["markup"] = False
         super().notify(printable(message), **options)
 
+    def action_help_quit(self) -> None:
+        self.notify("Ctrl+Q quits.")
+
     def _fatal_error(self) -> None:
         """Textual's own report prints locals, which hold chat text."""
         self.failure = self._exception.error if isinstance(self._exception, WorkerFailed) else self._exception

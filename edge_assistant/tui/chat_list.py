@@ -1,14 +1,12 @@
 """The chat list: search chats, and resume or forget one."""
 
-from functools import partial
-
 from textual.content import Content
 
 from edge_assistant.storage.records import ChatSummary
 from edge_assistant.tui.browser import RELATED, Browser, holding
 from edge_assistant.tui.commands import Request
 from edge_assistant.tui.display import MUTED, counted, day, lines, one_line, plain
-from edge_assistant.tui.forget import Target
+from edge_assistant.tui.forget import Target, chat_target
 
 
 class ChatList(Browser[ChatSummary]):
@@ -42,7 +40,7 @@ class ChatList(Browser[ChatSummary]):
         return lines(*rows)
 
     def target(self, item: ChatSummary) -> Target:
-        return Target(f"The chat “{item.title}”", partial(self.memory.plan_forget_chat, item.id))
+        return chat_target(self.memory, item)
 
     async def choose(self, item: ChatSummary) -> None:
         self.runner.add(Request("resume", str(item.id)))

@@ -159,7 +159,7 @@ class ChatScreen(Screen[None]):
             self._copy(selected)
             self.clear_selection()
         elif not self.runner.stop():
-            self.app.notify("Ctrl+Q quits.")
+            self.app.action_help_quit()
 
     def action_edit(self) -> None:
         failure = None
@@ -175,4 +175,4 @@ class ChatScreen(Screen[None]):
         await self.transcript.page_back()
 
     def action_read_on(self) -> None:
-        self.transcript.scroll_page_down(animate=False)
+        self.transcript.page(1)

@@ -6,7 +6,7 @@ from textual.content import Content
 
 from edge_assistant.text import printable
 
-MUTED = "$text-muted"
+MUTED = "$foreground 60%"
 
 
 def plain(text: str, style: str = "") -> Content:

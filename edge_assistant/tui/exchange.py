@@ -20,7 +20,7 @@ def _message(text: str) -> Content:
 
 def _footnotes(entry: Entry) -> Content:
     rows = [
-        *(plain("recalled  ", "$text-primary") + plain(f"{m.text}  · {day(m.said_at)}", MUTED) for m in entry.recalled),
+        *(plain("recalled  ", "$text-primary") + plain(f"{m.text} · {day(m.said_at)}", MUTED) for m in entry.recalled),
         *(plain("learned   ", "$text-success") + plain(fact.text, MUTED) for fact in entry.learned),
         *(plain("replaced  ", "$text-warning") + plain(fact.text, f"{MUTED} strike") for fact in entry.replaced),
     ]

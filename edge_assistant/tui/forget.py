@@ -12,6 +12,7 @@ from textual.containers import VerticalScroll
 from textual.widgets import OptionList, Static
 
 from edge_assistant.errors import EdgeAssistantError, InputError
+from edge_assistant.storage.records import ChatSummary, Fact
 from edge_assistant.tui.dialogs import Dialog
 from edge_assistant.tui.display import MUTED, lines, one_line, plain
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from edge_assistant.memory.forgetting import Erasure
     from edge_assistant.memory.memory import Memory
 
-_OFFERED = 4
+_OFFERED = 3
 
 
 class Target(NamedTuple):
@@ -27,12 +28,23 @@ class Target(NamedTuple):
     plan: Callable[[], "Erasure"]
 
 
-def fact_targets(memory: "Memory", subject: str) -> list[Target]:
-    """The best matches, or the latest facts if there is no subject."""
+def fact_target(memory: "Memory", fact: Fact) -> Target:
+    return Target(fact.text, partial(memory.plan_forget, fact.id))
+
+
+def chat_target(memory: "Memory", chat: ChatSummary) -> Target:
+    return Target(f"The whole chat “{chat.title}”", partial(memory.plan_forget_chat, chat.id))
+
+
+def matching_targets(memory: "Memory", subject: str, chat_id: int | None) -> list[Target]:
+    """The best facts, or the latest if there is no subject. Then chats, for what never became a fact."""
     facts = memory.search_facts(subject, _OFFERED) if subject else memory.store.facts.current(last=_OFFERED)[::-1]
-    if not facts:
-        raise InputError("There are no facts, so nothing was erased. To erase a whole chat, press F3.")
-    return [Target(fact.text, partial(memory.plan_forget, fact.id)) for fact in facts]
+    messages = memory.search_messages(subject, 1) if subject else []
+    messages += memory.store.chats.messages(chat_id or 0, last=1)
+    chats = [memory.store.chats.summary(id_) for id_ in dict.fromkeys(message.chat_id for message in messages)]
+    if not facts and not chats:
+        raise InputError("I hold no fact to forget, so nothing was erased. To erase a chat, press F3.")
+    return [fact_target(memory, fact) for fact in facts] + [chat_target(memory, chat) for chat in chats]
 
 
 class ForgetDialog(Dialog["Erasure"]):

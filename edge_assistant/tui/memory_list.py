@@ -1,7 +1,6 @@
 """The memory screen: search facts, see where each came from, and edit, pin or forget it."""
 
 import asyncio
-from functools import partial
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -12,7 +11,7 @@ from edge_assistant.storage.records import Fact
 from edge_assistant.tui.browser import RELATED, Browser, holding
 from edge_assistant.tui.dialogs import Question
 from edge_assistant.tui.display import MUTED, counted, day, lines, one_line, plain
-from edge_assistant.tui.forget import Target
+from edge_assistant.tui.forget import Target, fact_target
 
 _VERSIONS_SHOWN = 30
 
@@ -51,7 +50,7 @@ class MemoryList(Browser[Fact]):
         return lines(*rows)
 
     def target(self, item: Fact) -> Target:
-        return Target(item.text, partial(self.memory.plan_forget, item.id))
+        return fact_target(self.memory, item)
 
     async def choose(self, item: Fact) -> None:
         self.runner.session.check_writable()

@@ -11,7 +11,7 @@ from edge_assistant.tui.commands import Request
 from edge_assistant.tui.dialogs import Choice
 from edge_assistant.tui.display import counted
 from edge_assistant.tui.entries import Entry, earlier_input, saved_entries
-from edge_assistant.tui.forget import ForgetDialog, Target, fact_targets
+from edge_assistant.tui.forget import ForgetDialog, Target, matching_targets
 from edge_assistant.tui.session import Session, built_models, now
 
 if TYPE_CHECKING:
@@ -95,7 +95,9 @@ class Runner:
                 await self._undo([int(id_) for id_ in argument.split()])
             case "forget":
                 self.session.check_writable()
-                await self._forget(await self.work(lambda: fact_targets(self.session.memory, argument), "searching"))
+                search = partial(matching_targets, self.session.memory, argument, self.session.chat.id)
+                if not await self._forget(await self.work(search, "searching")):
+                    await self.screen.transcript.add(Entry(notices=["Nothing was forgotten."]))
             case "model":
                 await self._use_model(argument)
             case "export" | "import":
@@ -109,6 +111,7 @@ class Runner:
         try:
             while not (await asyncio.wait([future], timeout=_FRAME))[0]:
                 self.screen.status.show(activity, stoppable=stoppable)
+            self.screen.status.show()
             return future.result()
         finally:
             self._stoppable, self.session.progress = False, None
@@ -147,6 +150,7 @@ class Runner:
                 entry.follow(turn)
             await transcript.sync(entry)
         self._stoppable = False
+        self.screen.status.show()
         try:
             future.result()
         except EdgeAssistantError as error:
@@ -194,20 +198,14 @@ class Runner:
         self.session.check_writable()
         self.stop()
         async with self._working:
-            try:
-                return await self._forget([target])
-            finally:
-                self.screen.status.show()
+            return await self._forget([target])
 
     async def _forget(self, targets: list[Target]) -> bool:
         erasure = await self.screen.app.push_screen_wait(ForgetDialog(targets))
         if erasure is None:
-            await self.screen.transcript.add(Entry(notices=["Nothing was forgotten."]))
             return False
-        try:
-            await self.work(lambda: self.session.memory.erase(erasure), "erasing")
-        finally:
-            await self._reload()
+        await self.work(lambda: self.session.memory.erase(erasure), "erasing")
+        await self._reload()
         summary = f"Erased {counted(len(erasure.facts), 'fact')} and {counted(len(erasure.messages), 'message')}."
         await self.screen.transcript.add(Entry(notices=[summary]))
         return True

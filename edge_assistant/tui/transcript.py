@@ -16,6 +16,7 @@ class Transcript(VerticalScroll, can_focus=False):
         super().__init__()
         self.entries: list[Entry] = []
         self._mounted: list[Exchange] = []
+        self._reaching = False  # An earlier page is mounted, and not yet laid out.
         self._earlier = Static(plain("↑ scroll up for earlier messages", MUTED), id="earlier")
 
     def compose(self) -> ComposeResult:
@@ -58,18 +59,28 @@ class Transcript(VerticalScroll, can_focus=False):
         await self._reach_back()
 
     async def page_back(self) -> None:
-        self.scroll_page_up(animate=False)
-        self.call_after_refresh(self._reach_back)
+        self.page(-1)
+        await self._reach_back()
+
+    def page(self, pages: int) -> None:
+        self.scroll_to(y=self.scroll_y + pages * (self.size.height - 2), animate=False, immediate=True)
+        if self.is_vertical_scroll_end:
+            self.anchor()
 
     async def _reach_back(self) -> None:
         async with self.lock:
             end = len(self.entries) - len(self._mounted)
-            if self.scroll_y > 0 or not end:
+            if self.scroll_y > 0 or not end or self._reaching:
                 return
+            self._reaching = True
             self.release_anchor()
             first, page = self._mounted[0], [Exchange(entry) for entry in self.entries[max(end - PAGE, 0) : end]]
             offset = first.virtual_region.y
             self._mounted[:0] = page
             await self.mount_all(page, before=first)
             self._mark()
-            self.call_after_refresh(lambda: self.scroll_to(y=first.virtual_region.y - offset, animate=False))
+            self.call_after_refresh(self._keep_place, first, offset)
+
+    def _keep_place(self, first: Exchange, offset: int) -> None:
+        self.scroll_to(y=first.virtual_region.y - offset, animate=False, immediate=True)
+        self._reaching = False
