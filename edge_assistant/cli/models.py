@@ -12,7 +12,9 @@ from edge_assistant.cli.common import AsJson, Model, show, show_json, tell
 from edge_assistant.errors import InputError
 from edge_assistant.paths import models_folder
 
-app = typer.Typer(help="List the models, or make the shipped ones again.", no_args_is_help=True)
+app = typer.Typer(
+    help="List the models, or make the shipped ones again.\n\nExample: edge-assistant models list", no_args_is_help=True
+)
 
 
 class Name(StrEnum):

@@ -42,8 +42,8 @@ def plain_chat(assistant: Assistant, *, resume: bool) -> bool:
                     forget_in_words(assistant.memory, subject)
                 case (_, _):
                     raise InputError(f"There is no such command here. To send it, start with a space. {_HELP}")
-                case _ if (subject := forget_subject(line)) is not None:
-                    forget_in_words(assistant.memory, subject)
+                case _ if (asked := forget_subject(line)) is not None:
+                    forget_in_words(assistant.memory, asked)
                 case _ if line:
                     _reply(chat, line, interactive)
         except typer.Abort:

@@ -11,7 +11,9 @@ import typer
 from edge_assistant.cli.common import AsJson, Yes, day, open_memory, progress_bar, show, show_json, tell
 from edge_assistant.errors import InputError
 
-imports = typer.Typer(help="List, resume and undo imports.", no_args_is_help=True)
+imports = typer.Typer(
+    help="List, resume and undo imports.\n\nExample: edge-assistant imports list", no_args_is_help=True
+)
 
 
 def export(
