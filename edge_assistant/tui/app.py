@@ -1,6 +1,7 @@
 """The terminal app."""
 
 import asyncio
+import os
 import signal
 import traceback
 from collections.abc import Iterable
@@ -59,15 +60,27 @@ class ChatApp(App[None]):
 
 
 async def _run(app: ChatApp) -> None:
-    for ending in (signal.SIGHUP, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(ending, app.exit)
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, app.exit)
     await app.run_async()
+
+
+def _hang_up(session: Session, *_: object) -> None:
+    """The terminal is gone. Textual would wait for ever to write to it, so save the chat and leave directly."""
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        session.close()
+    finally:
+        os._exit(128 + signal.SIGHUP)
 
 
 def run_app(home: str | Path | None, model: str | None, *, resume: bool, private: bool) -> None:
     with closing(Session(home, model, resume=resume, private=private)) as session:
         app = ChatApp(session)
-        asyncio.run(_run(app))
+        signal.signal(signal.SIGHUP, partial(_hang_up, session))
+        try:
+            asyncio.run(_run(app))
+        finally:
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)  # Only saving is left, and it must finish.
     if isinstance(app.failure, EdgeAssistantError):
         raise app.failure
     if app.failure:  # Its message is left out too, since it may quote the chat.

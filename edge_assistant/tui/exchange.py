@@ -5,7 +5,7 @@ from textual.containers import VerticalGroup
 from textual.content import Content
 from textual.widgets import Static
 
-from edge_assistant.tui.display import MUTED, counted, day, hints, lines, plain
+from edge_assistant.tui.display import MUTED, counted, day, hints, lines, one_line, plain
 from edge_assistant.tui.entries import Entry
 from edge_assistant.tui.reply import Reply
 
@@ -20,7 +20,10 @@ def _message(text: str) -> Content:
 
 def _footnotes(entry: Entry) -> Content:
     rows = [
-        *(plain("recalled  ", "$text-primary") + plain(f"{m.text} · {day(m.said_at)}", MUTED) for m in entry.recalled),
+        *(
+            plain("recalled  ", "$text-primary") + plain(f"{one_line(m.text, 300)} · {day(m.said_at)}", MUTED)
+            for m in entry.recalled
+        ),
         *(plain("learned   ", "$text-success") + plain(fact.text, MUTED) for fact in entry.learned),
         *(plain("replaced  ", "$text-warning") + plain(fact.text, f"{MUTED} strike") for fact in entry.replaced),
     ]

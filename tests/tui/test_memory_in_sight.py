@@ -167,3 +167,23 @@ async def test_export_and_import(launch, tmp_path):
             assert ("oolong" in backup.read_text()) == replaced
         await user.send(f"/import {tmp_path}/absent")
         await user.until("is not a file")
+
+
+async def test_an_encrypted_backup(launch, memory, tmp_path):
+    memory.add("I drink oolong.")
+    backup = tmp_path / "backup.jsonl.age"
+    async with launch() as user:
+        await user.enter("/export")
+        await user.until("edge-assistant-20")
+        await user.press("ctrl+u")
+        await user.enter(str(backup))
+        for advice in ("Without it", "Type it again"):
+            await user.until(advice)
+            await user.enter("open sesame")
+        await user.idle()
+        assert b"oolong" not in backup.read_bytes()
+        await user.enter(f"/import {backup}")
+        await user.until("is encrypted")
+        await user.enter("open sesame")
+        await user.until(lambda: len(user.entries) == 2)
+        assert "sesame" not in user.sees() and texts(memory) == ["I drink oolong."]
