@@ -1,6 +1,5 @@
 """`models list` and `models export`."""
 
-import json
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,7 +9,7 @@ import typer
 
 from edge_assistant.cli.common import AsJson, Model, show, show_json, tell
 from edge_assistant.errors import InputError
-from edge_assistant.paths import models_folder
+from edge_assistant.paths import generator_folder
 
 app = typer.Typer(
     help="List the models, or make the shipped ones again.\n\nExample: edge-assistant models list", no_args_is_help=True
@@ -32,16 +31,12 @@ def list_models(as_json: AsJson = False) -> None:
     Example: edge-assistant models list --json
     """
     from edge_assistant.cli.setup import is_ready
-    from edge_assistant.inference.build_record import RECORD
+    from edge_assistant.inference.build_record import built_models
     from edge_assistant.inference.shipped import SHIPPED, manifest
 
     found = [(name, "shipped", SHIPPED / name) for name in manifest() if name != "generator"]
-    for record in sorted(models_folder().glob(f"*/{RECORD}")):
-        try:
-            source = json.loads(record.read_bytes())["source"]
-        except (ValueError, KeyError):
-            source = record.parent.name
-        found.append((source, "ready" if is_ready(source) else "run setup again", record.parent))
+    for name in built_models():
+        found.append((name, "ready" if is_ready(name) else "run setup again", generator_folder(name)))
     sizes = [sum(file.stat().st_size for file in folder.glob("*")) for *_, folder in found]
     if as_json:
         show_json(

@@ -1,6 +1,7 @@
 """What a built generator was made from, and whether it is still fit to load. Imports no model library."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypedDict
@@ -8,7 +9,7 @@ from typing import Self, TypedDict
 from edge_assistant.errors import ModelError
 from edge_assistant.files import fingerprint
 from edge_assistant.inference.shipped import SHIPPED, manifest
-from edge_assistant.paths import generator_folder
+from edge_assistant.paths import PROFILES, generator_folder, models_folder
 
 RECORD = "build.json"
 RECIPE = 1  # Raise it when the graph or this record changes: users are then told to run setup again.
@@ -53,6 +54,16 @@ class BuildRecord:
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise ModelError(f"The generator's files in {folder} are missing or damaged. {remedy}") from error
         return record
+
+
+def built_models() -> list[str]:
+    """The names of the generators that `setup` has built."""
+    profiles, names = {source: name for name, source in PROFILES.items()}, []
+    for record in sorted(models_folder().glob(f"*/{RECORD}")):
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            source = json.loads(record.read_bytes())["source"]
+            names.append(profiles.get(source, source))
+    return names
 
 
 def _calibration_name(weights: str) -> str:

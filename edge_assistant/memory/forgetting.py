@@ -207,6 +207,7 @@ def drop_facts(store: Store, facts: Sequence[Fact]) -> None:
         store.facts.replace(old.id, heir)
     sources = f"SELECT message_id FROM mentions WHERE fact_id {_AMONG}"
     store.db.rows(f"UPDATE messages SET indexed = 0 WHERE role = 'user' AND id IN ({sources})", _ids(facts))
+    store.db.set_meta("reindex", "")
     store.db.rows(f"DELETE FROM passage_entries WHERE owner_id IN ({sources})", _ids(facts))
     store.db.rows(f"DELETE FROM facts WHERE id {_AMONG}", _ids(facts))
 

@@ -109,11 +109,15 @@ class Learner:
             self._store.fact_entries.put(fact.id, [fact.text], vectors)
 
     def catch_up(self, progress: Progress | None = None, *, imports: bool = True) -> None:
-        """Finish all interrupted work, oldest first, and re-encode what another encoder encoded."""
+        """Finish interrupted work, oldest first, and re-encode what another encoder encoded.
+
+        Without `imports`, an import's own backlog is left to the import.
+        """
         self._check_encoder()
-        wanted = "true" if imports else "import_id IS NULL"
-        facts = self._store.facts.where(f"NOT indexed AND {wanted}")
-        rows = self._db.rows(f"SELECT id, time FROM messages WHERE {_UNFINISHED} AND {wanted}")
+        redoing = self._db.meta("reindex") is not None
+        facts = self._store.facts.where("NOT indexed AND (import_id IS NULL OR ?)", imports or redoing)
+        sql = f"SELECT id, time FROM messages WHERE {_UNFINISHED} AND (import_id IS NULL OR ? OR (? AND learned))"
+        rows = self._db.rows(sql, imports, redoing)
         ids = [row[0] for row in sorted(rows, key=lambda row: row[1])]
         report = progress or (lambda *_: None)
         for start in range(0, len(facts), _BATCH):
@@ -128,6 +132,8 @@ class Learner:
             for message in self._store.chats.where("id = ?", id_):
                 self.learn(message)
             report(done, len(facts) + len(ids))
+        if redoing:
+            self._db.rows("DELETE FROM meta WHERE key = 'reindex'")
 
     def _check_encoder(self) -> None:
         shipped = manifest()["encoder"]["encoder.onnx"]
@@ -138,6 +144,7 @@ class Learner:
                     self._db.rows(f"UPDATE {owners} SET indexed = 0")
                 self._db.rows("DELETE FROM meta WHERE key LIKE '%.hnsw'")
                 self._db.set_meta("encoder", shipped)
+                self._db.set_meta("reindex", "")
 
 
 def _passages(text: str, facts: Sequence[str]) -> list[str]:

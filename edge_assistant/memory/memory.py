@@ -78,14 +78,24 @@ class Memory:
         """The best `k` current facts, best first, however weak."""
         asked = self.search.query(whole_characters(query), moment(at))
         found = self.search.facts(asked, _count(k), self.search.messages(asked, 10))[: max(k, 30)]
-        order = self.search.rerank(asked, [f.text for f, _ in found], [s for _, s in found]) if rerank else range(len(found))
+        order = (
+            self.search.rerank(asked, [f.text for f, _ in found], [s for _, s in found])
+            if rerank
+            else range(len(found))
+        )
         return [found[place][0] for place in order[:k]]
 
-    def search_messages(self, query: str, k: int = 10, at: datetime | None = None, *, rerank: bool = True) -> list[Message]:
+    def search_messages(
+        self, query: str, k: int = 10, at: datetime | None = None, *, rerank: bool = True
+    ) -> list[Message]:
         """The best `k` of the user's messages, outdated ones too, best first, however weak."""
         asked = self.search.query(whole_characters(query), moment(at))
         hits = self.search.messages(asked, _count(k))
-        order = self.search.rerank(asked, [h.passage for h in hits], [h.score for h in hits]) if rerank else range(len(hits))
+        order = (
+            self.search.rerank(asked, [h.passage for h in hits], [h.score for h in hits])
+            if rerank
+            else range(len(hits))
+        )
         return [hits[place].message for place in order[:k]]
 
     def ask(self, question: str, at: datetime | None = None) -> Recalled | None:
@@ -99,14 +109,19 @@ class Memory:
 
     def edit(self, fact_id: int, text: str) -> Fact:
         """Replace a fact with new wording. The old wording stays in its history."""
-        old = self.store.facts.get(fact_id)
-        if old.replaced_by:
-            raise InputError(f"Fact {fact_id} was replaced. Edit fact {self.store.facts.latest(old).id}, or restore it.")
-        return self.learner.edit(old, checked_fact(text), moment(None))
+        return self.learner.edit(self._current(fact_id), checked_fact(text), moment(None))
+
+    def _current(self, fact_id: int) -> Fact:
+        fact = self.store.facts.get(fact_id)
+        if fact.replaced_by:
+            raise InputError(
+                f"Fact {fact_id} was replaced. Use fact {self.store.facts.latest(fact).id}, or restore it."
+            )
+        return fact
 
     def pin(self, fact_id: int, pinned: bool = True) -> None:
         """A pinned fact is in every chat's prompt."""
-        self.store.facts.pin(self.store.facts.get(fact_id).id, pinned)
+        self.store.facts.pin(self._current(fact_id).id, pinned)
 
     def history(self, fact_id: int) -> list[Fact]:
         return self.store.facts.history(fact_id)

@@ -6,13 +6,14 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from edge_assistant.errors import EdgeAssistantError, InputError
+from edge_assistant.inference.build_record import built_models
 from edge_assistant.tui import transfers
 from edge_assistant.tui.commands import Request
 from edge_assistant.tui.dialogs import Choice
 from edge_assistant.tui.display import counted
 from edge_assistant.tui.entries import Entry, earlier_input, saved_entries
 from edge_assistant.tui.forget import ForgetDialog, Target, matching_targets
-from edge_assistant.tui.session import Session, built_models, now
+from edge_assistant.tui.session import Session, now
 
 if TYPE_CHECKING:
     from edge_assistant.tui.chat_screen import ChatScreen

@@ -5,7 +5,6 @@ The model libraries are imported on that thread too, so the prompt takes keys be
 
 import asyncio
 import gc
-import json
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,8 +15,7 @@ from threading import Event
 from typing import TYPE_CHECKING, TypeVar
 
 from edge_assistant.errors import EdgeAssistantError, InputError
-from edge_assistant.inference.build_record import RECORD
-from edge_assistant.paths import PROFILES, home_folder, models_folder
+from edge_assistant.paths import home_folder
 from edge_assistant.settings import Settings
 from edge_assistant.storage.records import Fact, Message
 from edge_assistant.tui.commands import Request
@@ -37,16 +35,6 @@ class StoppedError(EdgeAssistantError):
 
 def now() -> datetime:
     return datetime.now().astimezone()
-
-
-def built_models() -> list[str]:
-    """The names of the generators that `setup` has built."""
-    profiles, names = {source: name for name, source in PROFILES.items()}, []
-    for record in sorted(models_folder().glob(f"*/{RECORD}")):
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            source = json.loads(record.read_bytes())["source"]
-            names.append(profiles.get(source, source))
-    return names
 
 
 class Session:
