@@ -163,7 +163,8 @@ def _decode(rig: Rig) -> Samples:
     while True:
         prompt = [*transcript.tokens(), *transcript.exchange("", f"{passage}\n\n{rig.text.request()}").tokens]
         times = [perf_counter() for _ in generator.generate(prompt, Sampler(), limit=REPLY_PIECES)]
-        yield from [Sample(end - start, 1) for start, end in pairwise(times)] or [None]
+        yield from (Sample(end - start, 1) for start, end in pairwise(times))
+        yield None  # The reply may have been empty.
 
 
 def _first_token(rig: Rig, *, typed: bool = False, pasted: bool = False) -> Samples:

@@ -52,7 +52,7 @@ def run_bench(plan: Plan, progress: Callable[[int, int], object] = lambda *_: No
     if any(component.needs_generator for component in chosen.values()):
         record, options["model"] = BuildRecord.check(plan.model, contents=False), plan.model
         models["generator"] = {"source": record.source, "weights": record.weights, **record.files}
-    started, components, stages = moment(None), {}, {}
+    started, components, stages = moment(None), {}, dict[str, float]()
     with TemporaryDirectory(prefix="edge-assistant-bench-") as folder:
         progress(0, len(chosen) + 1)
         home = Path(folder)
