@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from edge_assistant.chat.drafting import Drafter
-from edge_assistant.chat.prompt import NEVER_TOLD, date_text, notes_text, standing_text, system_text
+from edge_assistant.chat.prompt import NEVER_TOLD, date_text, notes_text, reply_opening, standing_text, system_text
 from edge_assistant.chat.transcript import Exchange, Transcript
 from edge_assistant.errors import InputError
 from edge_assistant.inference.generator import Interrupt
@@ -128,7 +128,7 @@ class Chat:
                 elif not recall.never_told:
                     turn.tokens_per_second = count / (elapsed - turn.first_token_seconds)
                 count += 1
-                if piece := step[1] if turn.reply else step[1].lstrip():
+                if piece := step[1] if turn.reply else (exchange.opening + step[1]).lstrip():
                     turn.reply += piece
                     yield piece
             finished = not interrupt
@@ -166,7 +166,7 @@ class Chat:
             _, exchange, recall = self._prepare(text, at, None, sending=False)
             if transcript.fits(exchange) and not recall.never_told:
                 # The last word may still grow, unless the text looks finished.
-                unsettled = 1 if text[-1] in ".?!" else len(generator.before_reply) + 1
+                unsettled = 1 if text[-1] in ".?!" else exchange.after_message + 1
                 generator.read([*transcript.tokens(), *exchange.tokens[:-unsettled]], interrupt)
 
     def _prepare(
@@ -181,7 +181,8 @@ class Chat:
             recall = Recall(recall.memories)
         while True:
             fresh = [memory for memory in recall.memories if memory.text not in transcript.noted()]
-            exchange = transcript.exchange(notes_text(fresh), text)
+            answers = [memory for memory in recall.memories if memory.answer]
+            exchange = transcript.exchange(notes_text(fresh), text, reply_opening([*answers, *fresh], text))
             exchange.noted = {memory.text for memory in fresh}
             if not sending or transcript.fits(exchange):
                 return transcript, exchange, recall

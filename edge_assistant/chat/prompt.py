@@ -1,5 +1,6 @@
 """The words that the generator reads. Each costs about 10 ms before the first token, so they are few."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 
@@ -10,6 +11,7 @@ _SYSTEM = (
     "You are Edge Assistant, a helpful offline assistant who remembers the user. Reply briefly and call the user "
     '"you". Never invent details about them. You cannot browse, send messages or set reminders.'
 )
+_ADVICE = re.compile(r"\?|\b(should|suggest\w*|recommend\w*|ideas?|tips?|advice|what|which|where|how)\b", re.IGNORECASE)
 NEVER_TOLD = "You haven't told me that, so I don't know."
 
 
@@ -30,8 +32,21 @@ def date_text(today: date, last_chat: date | None = None) -> str:
 
 
 def notes_text(memories: Sequence[Recalled]) -> str:
-    """Memories come before the user's words, in the user's voice."""
-    return f"I told you earlier: {' '.join(memory.text for memory in memories)}\n\n" if memories else ""
+    """Memories come before the user's words, in the user's voice, and in the order in which they were said."""
+    ordered = sorted(memories, key=lambda memory: memory.said_at)
+    rivals = sum(memory.answer is not None for memory in ordered) > 1 and ordered[0].said_at != ordered[-1].said_at
+    texts = [memory.text for memory in ordered]
+    if rivals:
+        texts[-1] = f"Later: {texts[-1]}"
+    return f"{' '.join(texts)}\n" if texts else ""
+
+
+def reply_opening(memories: Sequence[Recalled], message: str) -> str:
+    """The first words of a reply that should rest on memories. Left to itself, a small model often ignores them."""
+    if any(memory.answer for memory in memories):
+        return "You told me"
+    wants_advice = _ADVICE.search(message) and len(message) < 300
+    return "Since you" if wants_advice and any(memory.fact for memory in memories) else ""
 
 
 def standing_text(memories: Sequence[Recalled]) -> str:

@@ -16,6 +16,8 @@ class Exchange:
     tokens: list[int]  # From the user's first word to the reply's last, without the template's text around them.
     noted: set[str] = field(default_factory=set)  # The memories that its prompt holds.
     cut: bool = False  # The generator read only the start and end of the message.
+    opening: str = ""  # The words with which its reply is made to begin.
+    after_message: int = 0  # How many of the prompt's tokens follow the message.
 
 
 def prepare_opening(model: str) -> None:
@@ -42,18 +44,19 @@ class Transcript:
     def _room(self) -> int:
         return int((1 - _REPLY_ROOM) * self._generator.context) - len(self.opening)
 
-    def exchange(self, notes: str, text: str) -> Exchange:
-        """An exchange up to where its reply begins. Too long a message loses its middle."""
+    def exchange(self, notes: str, text: str, opening: str = "") -> Exchange:
+        """An exchange up to where the generator takes over. Too long a message loses its middle."""
         generator = self._generator
         head = generator.encode(notes)[: self._room() // 2]
-        room = self._room() - len(head) - len(generator.before_reply)
+        tail = [*generator.before_reply, *generator.encode(opening)]
+        room = self._room() - len(head) - len(tail)
         cut = len(text) > 16 * room  # Spares the tokenizer what could never fit.
         words = generator.encode(f"{text[: 8 * room]} {text[-8 * room :]}" if cut else text)
         if cut := cut or len(words) > room:
             gap = generator.encode("\n[...]\n")
             half = (min(room, len(words)) - len(gap)) // 2
             words = [*words[:half], *gap, *words[-half:]]
-        return Exchange([*head, *words, *generator.before_reply], cut=cut)
+        return Exchange([*head, *words, *tail], cut=cut, opening=opening, after_message=len(tail))
 
     def fits(self, exchange: Exchange) -> bool:
         return len(self.tokens()) - len(self.opening) + len(exchange.tokens) <= self._room()

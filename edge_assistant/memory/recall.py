@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from edge_assistant.memory.dates import spoken, with_dates
+from edge_assistant.memory.dates import periods, spoken, with_dates
 from edge_assistant.memory.search import Hit, Query, Search
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.storage.records import Fact, Message
@@ -12,7 +12,7 @@ from edge_assistant.storage.store import Store
 from edge_assistant.text import content_words
 
 _FACTS_READ, _PASSAGES_READ, _KEPT = 8, 2, 3
-_ANSWERS, _HELPS, _PERSONAL = 0.3, 0.4, 0.6
+_ANSWERS, _MAY_ANSWER, _HELPS, _PERSONAL = 0.3, 0.15, 0.4, 0.6
 _ABOUT_ME = re.compile(
     r"\b(know|remember|learn\w*|stored|saved|tell me)\b.{0,20}\babout (me|myself)\b|^who am i\b", re.I
 )
@@ -43,6 +43,19 @@ class Recall:
 
 def of_fact(fact: Fact) -> Recalled:
     return Recalled(with_dates(fact.text, fact.dates), fact.said_at, fact)
+
+
+def _best(scored: list[tuple[float, Recalled]], least: float) -> list[Recalled]:
+    """The few that are near the best. A message is kept only where it does clearly better than its own facts."""
+    scored = sorted(((score * (1 if m.fact else 0.8), m) for score, m in scored if score > least), key=lambda p: -p[0])
+    kept: list[Recalled] = []
+    for score, memory in scored:
+        sources = {other.fact.message_id for other in kept if other.fact}
+        whole = {other.message.id for other in kept if other.message}
+        covered = memory.message.id in sources if memory.message else memory.fact and memory.fact.message_id in whole
+        if score > scored[0][0] / 2 and not covered:
+            kept.append(memory)
+    return kept[:_KEPT]
 
 
 class Recaller:
@@ -77,25 +90,20 @@ class Recaller:
         verdicts = self._models.reader.read(question, [memory.text for memory in memories] or ["."])
         personal = asking or sum(verdict.personal for verdict in verdicts) / len(verdicts) > _PERSONAL
         scored = [
-            (
-                verdict.answers if personal else verdict.helps,
-                replace(memory, answer=verdict.answer if personal else None),
-            )
-            for memory, verdict in zip(memories, verdicts, strict=False)
+            (v.answers, replace(memory, answer=v.answer)) if personal else (v.helps, memory)
+            for memory, v in zip(memories, verdicts, strict=False)
         ]
-        scored.sort(key=lambda pair: -pair[0] * (1 if pair[1].fact else 0.8))
-        kept = [memory for score, memory in scored if score > (_ANSWERS if personal else _HELPS)]
-        if kept and kept[0].fact:
-            kept = [memory for memory in kept if memory.fact]
-        kept = [version for memory in kept[:_KEPT] for version in self._versions(memory, query)]
+        # A chat shows a doubtful memory and lets the user judge; `ask` must be sure.
+        kept = _best(scored, _ANSWERS if asking else _MAY_ANSWER if personal else _HELPS)
+        kept = [version for memory in kept for version in self._versions(memory, query)]
         return Recall(kept, never_told=personal and not kept and not follows)
 
     def _passages(self, hits: list[Hit], count: int) -> list[Recalled]:
         """The best messages, for what their facts left out. One with a replaced fact is outdated."""
         return [
-            Recalled(hit.passage[:400], hit.message.said_at, message=hit.message)
-            for hit in hits[:count]
-            if not any(fact.replaced_by for fact in self._store.facts.mentioned_in(hit.message.id))
+            Recalled(with_dates(text, periods(text, message.said_at)), message.said_at, message=message)
+            for message, text in ((hit.message, hit.passage[:400]) for hit in hits[:count])
+            if not any(fact.replaced_by for fact in self._store.facts.mentioned_in(message.id))
         ]
 
     def _through_names(self, query: Query, ranked: list[Fact]) -> dict[int, Recalled]:

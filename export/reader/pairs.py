@@ -5,13 +5,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from os.path import commonprefix
 from pathlib import Path
 
+from edge_assistant.export.public_data import read_rows
 from edge_assistant.export.summarizer.corpus import own_examples
+from edge_assistant.memory.dates import periods, with_dates
 from edge_assistant.memory.revision import statement
 from edge_assistant.text import content_words
 
 UNKNOWN = -100
+_DATA = Path(__file__).parent / "data"
 _ANSWER = re.compile(r"\[(.+?)\]")
 _ENDINGS = (" on Friday 15 May 2026.", " in March 2024.", " on Monday 2 November 2026.")
 
@@ -26,8 +31,8 @@ class Pair:
 
 
 def lines(name: str, *, set_aside: bool = False) -> list[list[str]]:
-    rows = [line.split("¦") for line in (Path(__file__).parent / "data" / name).read_text("utf-8").splitlines()]
-    return [[field.strip() for field in [*row, "", ""][:5]] for i, row in enumerate(rows) if (i % 16 == 0) == set_aside]
+    rows = [line.split("¦") for line in (_DATA / name).read_text("utf-8").splitlines()]
+    return [[field.strip() for field in row] for i, row in enumerate(rows) if (i % 16 == 0) == set_aside]
 
 
 def revision_pairs(rows: list[list[str]], rng: random.Random) -> Iterator[Pair]:
@@ -67,12 +72,12 @@ def question_pairs(rows: list[list[str]], rng: random.Random) -> Iterator[Pair]:
         return rng.choice([other for other in unlike if other is not row] or rows)[0]
 
     for row in rows:
-        fact, question, close, need, general = row
+        fact, paraphrase, close, need, general, plain = row
         answer = _ANSWER.search(fact)
-        yield Pair(typed(question), memory(fact), (1, 1, 1), answer=answer[1] if answer else None)
-        yield Pair(
-            typed(question), memory(hard_negative(row) if rng.random() < 0.5 else rng.choice(rows)[0]), (0, 0, 1)
-        )
+        for question in filter(None, (paraphrase, plain)):
+            yield Pair(typed(question), memory(fact), (1, 1, 1), answer=answer[1] if answer else None)
+        other = hard_negative(row) if rng.random() < 0.5 else rng.choice(rows)[0]
+        yield Pair(typed(rng.choice([paraphrase, plain or paraphrase])), memory(other), (0, 0, 1))
         if close:
             yield Pair(typed(close), memory(fact), (0, UNKNOWN, 1))
         if need:
@@ -86,3 +91,24 @@ def question_pairs(rows: list[list[str]], rng: random.Random) -> Iterator[Pair]:
     for example in examples:
         if example.kind == "recall_question" and not example.facts:
             yield Pair(example.message, memory(rng.choice(rows)[0]), (0, UNKNOWN, 1))
+
+
+def message_pairs(rng: random.Random) -> Iterator[Pair]:
+    """Questions about things told in passing, read against the whole message or against the fact drawn from it."""
+    rows = read_rows(_DATA / "messages.jsonl")
+    facts = {example.message: example.facts for example in own_examples()}
+    for row in rows:
+        message, at = row["message"], datetime(2024, 1, 1, tzinfo=UTC) + timedelta(days=rng.randrange(1500))
+        for question, answer in row["questions"]:
+            holding = [
+                fact for fact in facts[message] if answer in fact and content_words(fact) & content_words(question)
+            ]
+            text = rng.choice(holding) if holding and rng.random() < 0.6 else message
+            dated = with_dates(text, periods(text, at))
+            if answer not in dated:  # It was a date, and is now whatever took its place.
+                start, kept = len(commonprefix([text, dated])), len(commonprefix([text[::-1], dated[::-1]]))
+                answer = dated[start : len(dated) - kept].strip()
+            yield Pair(question, dated, (1, 1, 1), answer=answer)
+        other = rng.choice(rows)["message"]
+        yield Pair(row["unanswered"], rng.choice([message, *facts[message]]), (0, UNKNOWN, 1))
+        yield Pair(rng.choice(row["questions"])[0], rng.choice([other, *facts[other]]), (0, 0, 1))

@@ -14,12 +14,12 @@ from transformers import AutoModelForSequenceClassification
 
 from edge_assistant.errors import ModelError
 from edge_assistant.export.backbone import BASE, HIDDEN, REVISION, Backbone, load_tokenizer
-from edge_assistant.export.reader.pairs import UNKNOWN, Pair, lines, question_pairs, revision_pairs
+from edge_assistant.export.reader.pairs import UNKNOWN, Pair, lines, message_pairs, question_pairs, revision_pairs
 from edge_assistant.export.small_model import export_module, record_checksums, save_quantized
 from edge_assistant.export.training import DEVICE, fit
 from edge_assistant.inference.reader import MAX_TOKENS, Reader
 
-STEPS = 1900
+STEPS = 2000
 _BATCH = 32
 Batch = Sequence[tuple[Pair, Encoding]]
 
@@ -56,7 +56,8 @@ def _loss(network: Network, batch: Batch) -> Tensor:
     verdict, relation, spans = network.logits(tokens.to(DEVICE))
     verdicts = torch.tensor([pair.verdict for pair, _ in batch], device=DEVICE)
     known = verdicts != UNKNOWN
-    total = functional.binary_cross_entropy_with_logits(verdict[known], verdicts[known].float(), reduction="sum")
+    smoothed = 0.01 + 0.98 * verdicts[known]
+    total = functional.binary_cross_entropy_with_logits(verdict[known], smoothed, reduction="sum")
     relations = torch.tensor([pair.relation for pair, _ in batch], device=DEVICE)
     total += 1.5 * functional.cross_entropy(relation, relations, reduction="sum", label_smoothing=0.03)
     answers = torch.tensor([_span(*example) for example in batch], device=DEVICE)
@@ -71,13 +72,14 @@ def export_reader(output: Path, work: Path, *, steps: int = STEPS) -> float:
     batches: list[Batch] = []
     while len(batches) < steps:
         pairs = [*question_pairs(lines("questions.txt"), rng), *revision_pairs(lines("revisions.txt"), rng)]
+        pairs += message_pairs(rng)
         examples = [(pair, tokenizer.encode(pair.first, pair.second)) for pair in pairs]
         examples.sort(key=lambda example: len(example[1]) + rng.random())
         epoch = [examples[start : start + _BATCH] for start in range(0, len(examples), _BATCH)]
         batches += rng.sample(epoch, len(epoch))
     network = Network()
     pretrained = [*network.backbone.parameters(), *network.relation.parameters()]
-    rates = [(pretrained, 1e-4), ([*network.verdict.parameters(), *network.spans.parameters()], 1e-3)]
+    rates = [(pretrained, 8e-5), ([*network.verdict.parameters(), *network.spans.parameters()], 1e-3)]
     fit(network, rates, batches[:steps], lambda batch: _loss(network, batch), work / "reader.pt")
 
     check = ("I have moved to Tartu.", "I live in Riga.")

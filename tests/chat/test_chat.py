@@ -27,7 +27,7 @@ def test_a_fact_from_one_run_is_recalled_in_the_next(home, model):
         assert "Biscuit" in chat.last.recalled[0].text
         assert chat.last.learned == []
         say(chat, "What is the name of my greyhound?")
-        assert context(assistant).count("I told you earlier") == 1
+        assert context(assistant).count(f"{chat.last.recalled[0].text}\n") == 1
 
 
 def test_what_was_never_told_is_admitted(assistant):
