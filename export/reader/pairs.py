@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from os.path import commonprefix
 from pathlib import Path
 
 from edge_assistant.export.public_data import read_rows
@@ -93,6 +92,13 @@ def question_pairs(rows: list[list[str]], rng: random.Random) -> Iterator[Pair]:
             yield Pair(example.message, memory(rng.choice(rows)[0]), (0, UNKNOWN, 1))
 
 
+def _shared(first: str, second: str) -> int:
+    """The length of their common prefix."""
+    return next(
+        (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(first), len(second))
+    )
+
+
 def message_pairs(rng: random.Random) -> Iterator[Pair]:
     """Questions about things told in passing, read against the whole message or against the fact drawn from it."""
     rows = read_rows(_DATA / "messages.jsonl")
@@ -106,7 +112,7 @@ def message_pairs(rng: random.Random) -> Iterator[Pair]:
             text = rng.choice(holding) if holding and rng.random() < 0.6 else message
             dated = with_dates(text, periods(text, at))
             if answer not in dated:  # It was a date, and is now whatever took its place.
-                start, kept = len(commonprefix([text, dated])), len(commonprefix([text[::-1], dated[::-1]]))
+                start, kept = _shared(text, dated), _shared(text[::-1], dated[::-1])
                 answer = dated[start : len(dated) - kept].strip()
             yield Pair(question, dated, (1, 1, 1), answer=answer)
         other = rng.choice(rows)["message"]
