@@ -30,7 +30,7 @@ VARIANTS = {
 }
 
 
-def main(data: Path, work: Path, steps: int = 300, layers: int = 3) -> None:
+def main(data: Path, work: Path, steps: int = 240, layers: int = 2) -> None:
     cases = read_rows(Path(__file__).parent / "data/extraction.jsonl")
     turns, scorer = msc_turns(PublicData(data), set_aside=True)[::8], RougeScorer(["rouge1", "rouge2", "rougeL"])
     print("| decoder | cases right | ROUGE-1/2/L | no summary | median ms |\n|---|---|---|---|---|")

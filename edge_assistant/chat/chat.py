@@ -9,7 +9,15 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from edge_assistant.chat.drafting import Drafter
-from edge_assistant.chat.prompt import NEVER_TOLD, date_text, notes_text, reply_opening, standing_text, system_text
+from edge_assistant.chat.prompt import (
+    NEVER_TOLD,
+    UNSURE,
+    date_text,
+    notes_text,
+    reply_opening,
+    standing_text,
+    system_text,
+)
 from edge_assistant.chat.transcript import Exchange, Transcript
 from edge_assistant.errors import InputError
 from edge_assistant.inference.generator import Interrupt
@@ -177,12 +185,13 @@ class Chat:
         if self._drafted is None or self._drafted[0] != key:
             self._drafted = (key, self._memory.recaller.recall(text, at, earlier=self._earlier))
         recall = self._drafted[1]
-        if self.private and transcript.exchanges:  # What was said in this chat is not in the store.
-            recall = Recall(recall.memories)
+        hint = ""
+        if recall.never_told and transcript.may_answer(text):
+            recall, hint = Recall(), UNSURE
         while True:
             fresh = [memory for memory in recall.memories if memory.text not in transcript.noted()]
             answers = [memory for memory in recall.memories if memory.answer]
-            exchange = transcript.exchange(notes_text(fresh), text, reply_opening([*answers, *fresh], text))
+            exchange = transcript.exchange(hint + notes_text(fresh), text, reply_opening([*answers, *fresh], text))
             exchange.noted = {memory.text for memory in fresh}
             if not sending or transcript.fits(exchange):
                 return transcript, exchange, recall

@@ -13,6 +13,7 @@ _SYSTEM = (
 )
 _ADVICE = re.compile(r"\?|\b(should|suggest\w*|recommend\w*|ideas?|tips?|advice|what|which|where|how)\b", re.IGNORECASE)
 NEVER_TOLD = "You haven't told me that, so I don't know."
+UNSURE = "(If I have not told you this, say so.)\n"
 
 
 def system_text(instructions: str) -> str:

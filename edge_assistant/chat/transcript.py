@@ -1,10 +1,12 @@
 """A chat as the generator's tokens. It grows only at its end, so that the KV cache stays valid."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from edge_assistant.chat.prompt import system_text
 from edge_assistant.inference.generator import Generator
+from edge_assistant.text import content_words
 
 _REPLY_ROOM = 0.25  # Shares of the context
 _KEPT_WHEN_FULL = 0.3
@@ -40,6 +42,14 @@ class Transcript:
 
     def noted(self) -> set[str]:
         return {text for exchange in self.exchanges for text in exchange.noted}
+
+    def may_answer(self, question: str) -> bool:
+        """Whether the chat so far might answer what the store cannot: "how much do I owe, then?"."""
+        if not self.exchanges:
+            return False
+        said = content_words(self._generator.decode(self.tokens()[len(self.opening) :]))
+        things = set(re.findall(r"\b(?:my|our) (\w+)", question.casefold()))
+        return not things or bool(things & said)
 
     def _room(self) -> int:
         return int((1 - _REPLY_ROOM) * self._generator.context) - len(self.opening)

@@ -1,5 +1,6 @@
 """Turns the words that the summarizer chose into a sentence, and checks that the exchange supports it."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from edge_assistant.inference.exchange import Reading
 from edge_assistant.inference.words import LINE_BREAK, Word
 from edge_assistant.text import STOP_WORDS
+
+_NEGATION = re.compile(r"not|never|cannot|\w+n't|(?:do|does|did|ca|wo|have|has|is|are|was|ai)nt")
 
 
 class Written(NamedTuple):
@@ -45,3 +48,12 @@ def is_grounded(written: Sequence[Written], reading: Reading) -> bool:
         return True
     asked = {word.key for word in reading.previous}
     return "?" in asked and bool(content & asked)
+
+
+def drops_negation(written: Sequence[Written], reading: Reading) -> bool:
+    """Whether the fact copies a negated word of the user's and no negation, which would reverse what they said."""
+    if any(_NEGATION.fullmatch(key) or key in ("no", "without") for key, _ in written):
+        return False
+    copied = {place for key, place in written if key not in STOP_WORDS}
+    first = len(reading.previous) + len(reading.lead)
+    return any(_NEGATION.fullmatch(word.key) and place + 1 in copied for place, word in enumerate(reading.words, first))

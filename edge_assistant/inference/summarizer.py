@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from edge_assistant.inference.exchange import END, END_OF_FACT, START, UNKNOWN, Vocabulary, encode_exchange, readings
-from edge_assistant.inference.phrasing import Written, is_grounded, phrase
+from edge_assistant.inference.phrasing import Written, drops_negation, is_grounded, phrase
 from edge_assistant.inference.runtime import open_session, open_tokenizer
 from edge_assistant.inference.shipped import shipped_model
 from edge_assistant.inference.words import Word
@@ -41,7 +41,11 @@ class Summarizer:
             secret = max(secret, float(window_secret[0]))
             for written in self._decode(source, arrays["words"][:, 1], encoded):
                 fact = phrase(written, source, lower[0] > 0)
-                if is_grounded(written, reading) and 1 < len(fact.split()) <= _MAX_FACT_WORDS:
+                if (
+                    is_grounded(written, reading)
+                    and not drops_negation(written, reading)
+                    and 1 < len(fact.split()) <= _MAX_FACT_WORDS
+                ):
                     facts.setdefault(fact.casefold(), fact)
         return Summary(list(facts.values()), secret)
 

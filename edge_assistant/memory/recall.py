@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from edge_assistant.memory.dates import periods, spoken, with_dates
+from edge_assistant.memory.needs import needed_facts
 from edge_assistant.memory.search import Hit, Query, Search
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.storage.records import Fact, Message
@@ -12,7 +13,7 @@ from edge_assistant.storage.store import Store
 from edge_assistant.text import content_words
 
 _FACTS_READ, _PASSAGES_READ, _KEPT = 8, 2, 3
-_ANSWERS, _MAY_ANSWER, _HELPS, _PERSONAL = 0.3, 0.15, 0.4, 0.6
+_ANSWERS, _MAY_ANSWER, _HELPS, _PERSONAL = 0.3, 0.15, 0.7, 0.6
 _ABOUT_ME = re.compile(
     r"\b(know|remember|learn\w*|stored|saved|tell me)\b.{0,20}\babout (me|myself)\b|^who am i\b", re.I
 )
@@ -20,6 +21,13 @@ _OUR_TALK = re.compile(r"\bwhat (did|were|have|was) (we|i) (\w+ )?(talk|discuss|
 _YOUR_REPLY = re.compile(r"\byou (gave|give|told|said|suggest|recommend|wrote|sent|showed|mention)\w*\b", re.I)
 _FORMERLY = re.compile(r"\b(before|used? to|previous\w*|former\w*|originally|earlier|old one|my old|at first)\b", re.I)
 _FOLLOW_UP = re.compile(r"\b(she|he|her|him|his|they|them|their|it|that|there)\b|^(and|what about)\b", re.I)
+_FIRST_PERSON = re.compile(r"\b(i|im|my|mine|me|we|our|us)\b", re.I)
+# These look like questions about the user, but the clock, the assistant or the chat itself answers them.
+_NOT_REMEMBERED = re.compile(
+    r"\b(day|time|date|year|month) (is it|today)\W*(today|now)?\W*$|\b(the|today's) date\W*$|\b(who|how|what) are you\b"
+    r"|\bwhat('?s| is) your\b|^why (is|are|does|won't|isn't|doesn't)\b|\b(wrong|right|correct)\W*$",
+    re.I,
+)
 _WHEN = re.compile(r"\b(when|what (date|day|month|year)|which (date|day|month|year)|how long)\b", re.I)
 _NAMED = re.compile(r"\b(?:[Mm]y|[Oo]ur) ((?:[a-z-]+ )??[a-z-]+),?(?:'s name is| is called| is named| is)? (\w+)")
 
@@ -88,15 +96,17 @@ class Recaller:
         memories = [*candidates.values(), *self._passages(hits, _PASSAGES_READ * depth)]
         question = query.text if len(query.text) < 240 else f"{query.text[:100]} {query.text[-140:]}"
         verdicts = self._models.reader.read(question, [memory.text for memory in memories] or ["."])
-        personal = asking or sum(verdict.personal for verdict in verdicts) / len(verdicts) > _PERSONAL
-        scored = [
-            (v.answers, replace(memory, answer=v.answer)) if personal else (v.helps, memory)
-            for memory, v in zip(memories, verdicts, strict=False)
-        ]
+        own = bool(_FIRST_PERSON.search(text))
+        personal = sum(verdict.personal for verdict in verdicts) / len(verdicts) > (_PERSONAL if own else 0.95)
+        if not asking and (not personal or _NOT_REMEMBERED.search(text)):
+            needed = [of_fact(fact) for fact in needed_facts(query.text, self._store)]
+            helping = _best([(v.helps, memory) for memory, v in zip(memories, verdicts, strict=False)], _HELPS)
+            return Recall([] if personal else needed or helping)
+        scored = [(v.answers, replace(memory, answer=v.answer)) for memory, v in zip(memories, verdicts, strict=False)]
         # A chat shows a doubtful memory and lets the user judge; `ask` must be sure.
-        kept = _best(scored, _ANSWERS if asking else _MAY_ANSWER if personal else _HELPS)
+        kept = _best(scored, _ANSWERS if asking else _MAY_ANSWER)
         kept = [version for memory in kept for version in self._versions(memory, query)]
-        return Recall(kept, never_told=personal and not kept and not follows)
+        return Recall(kept, never_told=own and not kept)
 
     def _passages(self, hits: list[Hit], count: int) -> list[Recalled]:
         """The best messages, for what their facts left out. One with a replaced fact is outdated."""

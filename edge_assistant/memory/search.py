@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time
 
 import numpy as np
@@ -117,6 +117,7 @@ class Search:
         stored = self._store.facts
         by_source = {hit.message.id: max(hit.score, 0) for hit in sources}
         stated = stored.where("message_id IN (SELECT value FROM json_each(?)) LIMIT 200", json.dumps(list(by_source)))
+        query = replace(query, vector=self._models.encoder.towards_facts(query.vector))
         wanted = max(2 * k, _CANDIDATES)
         while True:
             found = self._fused(self._store.fact_entries, query, wanted, [fact.id for fact in stated])

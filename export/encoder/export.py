@@ -1,4 +1,4 @@
-"""Exports e5-small-v2 with optimum, quantizes it, and checks its vectors against the original's."""
+"""Exports e5-small-v2 with optimum, quantizes it, checks it against the original, and trains its question side."""
 
 import shutil
 from pathlib import Path
@@ -10,6 +10,7 @@ from optimum.exporters.onnx import main_export
 from transformers import AutoModel, AutoTokenizer
 
 from edge_assistant.errors import ModelError
+from edge_assistant.export.encoder.questions import train_turn
 from edge_assistant.export.small_model import record_checksums, save_quantized
 from edge_assistant.inference.encoder import Encoder
 
@@ -36,5 +37,6 @@ def export_encoder(output: Path, work: Path) -> float:
     cosine = float(np.sum(Encoder(output).passages(_CHECKS) * expected, -1).min())
     if cosine < 0.999:
         raise ModelError(f"The quantized encoder strays from the original: cosine {cosine:.4f}.")
+    np.save(output / "questions.npy", train_turn(Encoder(output)))
     record_checksums(output)
     return cosine

@@ -1,8 +1,11 @@
 from datetime import UTC, datetime
 from itertools import islice
 
+import pytest
+
 from edge_assistant import Assistant
 from edge_assistant.chat.prompt import NEVER_TOLD
+from edge_assistant.memory.recall import Recall
 
 TUESDAY = datetime(2026, 5, 12, 9, tzinfo=UTC)
 
@@ -32,6 +35,26 @@ def test_a_fact_from_one_run_is_recalled_in_the_next(home, model):
 
 def test_what_was_never_told_is_admitted(assistant):
     assert "".join(assistant.new_chat().send("What is my blood type?")) == NEVER_TOLD
+
+
+@pytest.mark.parametrize("question", ["What day is it?", "Who are you?", "Why is my code failing?"])
+def test_a_question_that_memory_cannot_answer_goes_to_the_generator(assistant, question):
+    assistant.memory.add("My birthday is on a Tuesday.")
+    assert assistant.memory.recaller.recall(question, TUESDAY) == Recall()
+
+
+def test_the_chat_itself_may_hold_the_answer(assistant):
+    chat = assistant.new_chat(private=True)
+    say(chat, "My budgie is called Pip.")
+    assert not NEVER_TOLD.startswith(say(chat, "What is my budgie called?", pieces=20))
+    assert say(chat, "What is my blood type?", pieces=20) == NEVER_TOLD
+
+
+def test_advice_about_food_recalls_an_allergy(assistant):
+    for text in ("I am allergic to sesame.", "My brother is vegan.", "I play the oboe."):
+        assistant.memory.add(text)
+    [memory] = assistant.memory.recaller.recall("Suggest something for a picnic.", TUESDAY).memories
+    assert "sesame" in memory.text
 
 
 def test_the_message_is_saved_before_any_model_runs(assistant):

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from edge_assistant.errors import ModelError
 from edge_assistant.inference import shipped
+from edge_assistant.inference.exchange import readings
+from edge_assistant.inference.phrasing import Written, drops_negation
 from edge_assistant.inference.words import split_words, windows
 
 
@@ -47,3 +49,9 @@ def test_a_damaged_model_file_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(shipped, "SHIPPED", tmp_path)
     with pytest.raises(ModelError, match=r"encoder\.onnx is missing or damaged"):
         shipped.shipped_model("encoder")
+
+
+def test_a_fact_that_loses_a_negation_is_caught():
+    reading = next(readings(None, "cant swim at all"))
+    assert drops_negation([Written("i", None), Written("swim", 1)], reading)
+    assert not drops_negation([Written("i", None), Written("can't", None), Written("swim", 1)], reading)
