@@ -11,8 +11,8 @@ _NEEDS = [
     (
         r"eat\w*|food|meals?|breakfast|brunch|lunch\w*|dinner|supper|snacks?|desserts?|recipes?|cook|bake|restaurant"
         r"|take-?(away|out)|menu|dish(es)?|picnic|sandwich\w*",
-        "allergic allergy intolerant intolerance coeliac celiac gluten lactose vegan vegetarian pescatarian halal kosher"
-        " diabetic diabetes diet keto eat",
+        "allergic allergy intolerant intolerance coeliac celiac gluten lactose vegan vegetarian pescatarian halal"
+        " kosher diabetic diabetes diet keto eat",
         r"allerg|intoleran|c(o)?eliac|gluten|lactose|vegan|vegetarian|pescatarian|halal|kosher|diabet|diet|keto"
         r"|(n't|not|never) eat",
     ),
@@ -27,7 +27,7 @@ _NEEDS = [
         r"\b(live|living|based|here) in\b|\bmoved to\b|\bhome\b.* is\b",
     ),
 ]
-_OF_THE_USER = re.compile(r"(?i:I|we)\b|(?i:my|our) (home|diet|doctor|allerg|prescri|medic)")
+_OF_THE_USER = re.compile(r"\b(I|we)\b|^(my|our) (home|diet|doctor|allerg|prescri|medic)", re.I)
 
 
 def needed_facts(request: str, store: Store) -> list[Fact]:
@@ -37,6 +37,6 @@ def needed_facts(request: str, store: Store) -> list[Fact]:
         if re.search(rf"\b({topic})\b", request, re.I):
             entries = store.fact_entries.fetch(store.fact_entries.matching(words, 40))
             facts = store.facts.by_id(e.owner_id for e in entries if re.search(wording, e.text, re.I)).values()
-            own = [fact for fact in facts if fact.replaced_by is None and _OF_THE_USER.match(fact.text)]
+            own = [fact for fact in facts if fact.replaced_by is None and _OF_THE_USER.search(fact.text)]
             found += sorted(own, key=lambda fact: fact.said_at, reverse=True)[:4]
     return list(dict.fromkeys(found))

@@ -28,6 +28,7 @@ _NOT_REMEMBERED = re.compile(
     r"|\bwhat('?s| is) your\b|^why (is|are|does|won't|isn't|doesn't)\b|\b(wrong|right|correct)\W*$",
     re.I,
 )
+_QUESTION = re.compile(r"^((and|so|ok|but),? )?(wh|how|is|was|does|did)", re.I)
 _WHEN = re.compile(r"\b(when|what (date|day|month|year)|which (date|day|month|year)|how long)\b", re.I)
 _NAMED = re.compile(r"\b(?:[Mm]y|[Oo]ur) ((?:[a-z-]+ )??[a-z-]+),?(?:'s name is| is called| is named| is)? (\w+)")
 
@@ -98,6 +99,7 @@ class Recaller:
         verdicts = self._models.reader.read(question, [memory.text for memory in memories] or ["."])
         own = bool(_FIRST_PERSON.search(text))
         personal = sum(verdict.personal for verdict in verdicts) / len(verdicts) > (_PERSONAL if own else 0.95)
+        personal = personal and (not follows or bool(_QUESTION.search(text)))
         if not asking and (not personal or _NOT_REMEMBERED.search(text)):
             needed = [of_fact(fact) for fact in needed_facts(query.text, self._store)]
             helping = _best([(v.helps, memory) for memory, v in zip(memories, verdicts, strict=False)], _HELPS)
