@@ -8,8 +8,8 @@ from edge_assistant.memory.dates import spoken
 from edge_assistant.memory.recall import Recalled
 
 _SYSTEM = (
-    "You are Edge Assistant, a helpful offline assistant who remembers the user. Reply briefly and call the user "
-    '"you". Never invent details about them. You cannot browse, send messages or set reminders.'
+    "You are Edge Assistant, a helpful AI assistant. You run offline and remember what the user tells you. "
+    "You cannot browse or set reminders. Answer briefly."
 )
 _ADVICE = re.compile(r"\?|\b(should|suggest\w*|recommend\w*|ideas?|tips?|advice|what|which|where|how)\b", re.IGNORECASE)
 NEVER_TOLD = "You haven't told me that, so I don't know."

@@ -54,6 +54,16 @@ def of_fact(fact: Fact) -> Recalled:
     return Recalled(with_dates(fact.text, fact.dates), fact.said_at, fact)
 
 
+def _answering(memory: Recalled, answer: str) -> Recalled:
+    """A message is cut to its statements: the generator would act on an old request again."""
+    sentences = re.split(r"(?<=[.?!])(?<!\b[DM][rs]\.)(?<!Mrs\.)\s+", memory.text)
+    last = next((i for i, sentence in enumerate(sentences) if answer in sentence), None)
+    if memory.fact or last is None:
+        return replace(memory, answer=answer)
+    before = [sentence for sentence in sentences[:last] if not sentence.endswith("?")][-1:]
+    return replace(memory, text=" ".join([*before, sentences[last]]), answer=answer)
+
+
 def _best(scored: list[tuple[float, Recalled]], least: float) -> list[Recalled]:
     """The few that are near the best. A message is kept only where it does clearly better than its own facts."""
     scored = sorted(((score * (1 if m.fact else 0.8), m) for score, m in scored if score > least), key=lambda p: -p[0])
@@ -62,7 +72,7 @@ def _best(scored: list[tuple[float, Recalled]], least: float) -> list[Recalled]:
         sources = {other.fact.message_id for other in kept if other.fact}
         whole = {other.message.id for other in kept if other.message}
         covered = memory.message.id in sources if memory.message else memory.fact and memory.fact.message_id in whole
-        if score > scored[0][0] / 2 and not covered:
+        if score > 0.75 * scored[0][0] and not covered:
             kept.append(memory)
     return kept[:_KEPT]
 
@@ -102,9 +112,9 @@ class Recaller:
         personal = personal and (not follows or bool(_QUESTION.search(text)))
         if not asking and (not personal or _NOT_REMEMBERED.search(text)):
             needed = [of_fact(fact) for fact in needed_facts(query.text, self._store)]
-            helping = _best([(v.helps, memory) for memory, v in zip(memories, verdicts, strict=False)], _HELPS)
+            helping = _best([(v.helps, m) for m, v in zip(memories, verdicts, strict=False) if m.fact], _HELPS)
             return Recall([] if personal else needed or helping)
-        scored = [(v.answers, replace(memory, answer=v.answer)) for memory, v in zip(memories, verdicts, strict=False)]
+        scored = [(v.answers, _answering(memory, v.answer)) for memory, v in zip(memories, verdicts, strict=False)]
         # A chat shows a doubtful memory and lets the user judge; `ask` must be sure.
         kept = _best(scored, _ANSWERS if asking else _MAY_ANSWER)
         kept = [version for memory in kept for version in self._versions(memory, query)]
@@ -138,7 +148,7 @@ class Recaller:
             former = of_fact(older[0])
             [verdict] = self._models.reader.read(_FORMERLY.sub("", query.text), [former.text])
             return [replace(former, text=f"Before that changed: {former.text}", answer=verdict.answer), memory]
-        if _WHEN.search(query.text) and not (memory.fact and memory.fact.dates):
+        if _WHEN.search(query.text) and not re.search(r"\b(19|20)\d\d\b", memory.text):
             return [replace(memory, text=f"{memory.text} (I said this on {spoken(memory.said_at.date())}.)")]
         return [memory]
 
