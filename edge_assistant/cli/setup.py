@@ -62,14 +62,14 @@ def build(model: str, *, yes: bool) -> None:
     tell(f"  Download  {costs.download / 1e9:.1f} GB, once")
     tell(f"  Disk      about {costs.disk / 1e9:.1f} GB, with the generator in {job.folder.parent}")
     tell(f"  Memory    about {costs.memory / 1e9:.1f} GB while chatting")
+    tell("If this is interrupted, run it again.")
     if not yes:
         typer.confirm("Go ahead?", default=True, abort=True, err=True)
     if costs.download:
         enable_progress_bars()
         job.checkpoint.download()
         disable_progress_bars()
-    tell("Building the generator. If this is interrupted, run it again.")
-    with progress_bar("Quantizing") as progress:
+    with progress_bar("Building") as progress:
         layers, done = job.checkpoint.shape.layers, count(1)
         progress(0, layers)
         job.run(lambda: progress(next(done), layers))

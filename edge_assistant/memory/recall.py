@@ -21,14 +21,16 @@ _OUR_TALK = re.compile(r"\bwhat (did|were|have|was) (we|i) (\w+ )?(talk|discuss|
 _YOUR_REPLY = re.compile(r"\byou (gave|give|told|said|suggest|recommend|wrote|sent|showed|mention)\w*\b", re.I)
 _FORMERLY = re.compile(r"\b(before|used? to|previous\w*|former\w*|originally|earlier|old one|my old|at first)\b", re.I)
 _FOLLOW_UP = re.compile(r"\b(she|he|her|him|his|they|them|their|it|that|there)\b|^(and|what about)\b", re.I)
-_FIRST_PERSON = re.compile(r"\b(i|im|my|mine|me|we|our|us)\b", re.I)
+_FIRST_PERSON = re.compile(r"\b(i|im|my|mine|we|our)\b|\b(to|about|for|remind) me\W*$", re.I)
 # These look like questions about the user, but the clock, the assistant or the chat itself answers them.
 _NOT_REMEMBERED = re.compile(
     r"\b(day|time|date|year|month) (is it|today)\W*(today|now)?\W*$|\b(the|today's) date\W*$|\b(who|how|what) are you\b"
     r"|\bwhat('?s| is) your\b|^why (is|are|does|won't|isn't|doesn't)\b|\b(wrong|right|correct)\W*$",
     re.I,
 )
-_QUESTION = re.compile(r"^((and|so|ok|but),? )?(wh|how|is|was|does|did)", re.I)
+_QUESTION = re.compile(
+    r"\?|\b(wh(at|en|ere|ich|o|y)s?|how|remind me|remember|recall|tell me my)\b|^(is|was|am|do|does|did|have)\b", re.I
+)
 _WHEN = re.compile(r"\b(when|what (date|day|month|year)|which (date|day|month|year)|how long)\b", re.I)
 _NAMED = re.compile(r"\b(?:[Mm]y|[Oo]ur) ((?:[a-z-]+ )??[a-z-]+),?(?:'s name is| is called| is named| is)? (\w+)")
 
@@ -62,6 +64,12 @@ def _answering(memory: Recalled, answer: str) -> Recalled:
         return replace(memory, answer=answer)
     before = [sentence for sentence in sentences[:last] if not sentence.endswith("?")][-1:]
     return replace(memory, text=" ".join([*before, sentences[last]]), answer=answer)
+
+
+def _with_day_said(memory: Recalled) -> Recalled:
+    if re.search(r"\b(19|20)\d\d\b", memory.text):
+        return memory
+    return replace(memory, text=f"{memory.text} (I said this on {spoken(memory.said_at.date())}.)")
 
 
 def _best(scored: list[tuple[float, Recalled]], least: float) -> list[Recalled]:
@@ -106,19 +114,23 @@ class Recaller:
         candidates = {fact.id: of_fact(fact) for fact in ranked} | self._through_names(query, ranked)
         memories = [*candidates.values(), *self._passages(hits, _PASSAGES_READ * depth)]
         question = query.text if len(query.text) < 240 else f"{query.text[:100]} {query.text[-140:]}"
-        verdicts = self._models.reader.read(question, [memory.text for memory in memories] or ["."])
+        # In an empty store, any ordinary fact serves to learn whether the message asks about the user.
+        verdicts = self._models.reader.read(question, [memory.text for memory in memories] or ["I like walking."])
         own = bool(_FIRST_PERSON.search(text))
         personal = sum(verdict.personal for verdict in verdicts) / len(verdicts) > (_PERSONAL if own else 0.95)
-        personal = personal and (not follows or bool(_QUESTION.search(text)))
+        personal = personal and (bool(_QUESTION.search(text)) or (not follows and len(text.split()) < 4))
         if not asking and (not personal or _NOT_REMEMBERED.search(text)):
             needed = [of_fact(fact) for fact in needed_facts(query.text, self._store)]
             helping = _best([(v.helps, m) for m, v in zip(memories, verdicts, strict=False) if m.fact], _HELPS)
             return Recall([] if personal else needed or helping)
+        if _FORMERLY.search(text) and (former := self._former(query, ranked)):
+            return Recall(former)
         scored = [(v.answers, _answering(memory, v.answer)) for memory, v in zip(memories, verdicts, strict=False)]
         # A chat shows a doubtful memory and lets the user judge; `ask` must be sure.
         kept = _best(scored, _ANSWERS if asking else _MAY_ANSWER)
-        kept = [version for memory in kept for version in self._versions(memory, query)]
-        return Recall(kept, never_told=own and not kept)
+        if _WHEN.search(text):
+            kept = [_with_day_said(memory) for memory in kept]
+        return Recall(kept, never_told=own and not kept and bool(_QUESTION.search(text)))
 
     def _passages(self, hits: list[Hit], count: int) -> list[Recalled]:
         """The best messages, for what their facts left out. One with a replaced fact is outdated."""
@@ -142,15 +154,14 @@ class Recaller:
                         found[fact.id] = replace(memory, text=memory.text[0].upper() + memory.text[1:])
         return dict(list(found.items())[:4])
 
-    def _versions(self, memory: Recalled, query: Query) -> list[Recalled]:
-        """The memory, with what it replaced or when it was said, if the question asks for that."""
-        if memory.fact and _FORMERLY.search(query.text) and (older := self._store.facts.replaced_by(memory.fact.id)):
-            former = of_fact(older[0])
-            [verdict] = self._models.reader.read(_FORMERLY.sub("", query.text), [former.text])
-            return [replace(former, text=f"Before that changed: {former.text}", answer=verdict.answer), memory]
-        if _WHEN.search(query.text) and not re.search(r"\b(19|20)\d\d\b", memory.text):
-            return [replace(memory, text=f"{memory.text} (I said this on {spoken(memory.said_at.date())}.)")]
-        return [memory]
+    def _former(self, query: Query, ranked: list[Fact]) -> list[Recalled]:
+        """For "where did I live before?": a replaced fact that answers, and what replaced it."""
+        pairs = [(of_fact(old), of_fact(fact)) for fact in ranked for old in self._store.facts.replaced_by(fact.id)[:1]]
+        verdicts = self._models.reader.read(_FORMERLY.sub("", query.text), [old.text for old, _ in pairs])
+        for verdict, (old, new) in sorted(zip(verdicts, pairs, strict=True), key=lambda pair: -pair[0].answers):
+            if verdict.answers > _ANSWERS:
+                return [replace(old, text=f"Before that changed: {old.text}", answer=verdict.answer), new]
+        return []
 
     def _talk(self, query: Query) -> list[Recalled] | None:
         """What the user brought up on the days named, or in the last chat. None if the question has another subject."""

@@ -37,7 +37,7 @@ def test_what_was_never_told_is_admitted(assistant):
     assert "".join(assistant.new_chat().send("What is my blood type?")) == NEVER_TOLD
 
 
-@pytest.mark.parametrize("question", ["What day is it?", "Who are you?", "Why is my code failing?"])
+@pytest.mark.parametrize("question", ["What day is it?", "Who are you?", "Why is my code failing?", "Tell me a story."])
 def test_a_question_that_memory_cannot_answer_goes_to_the_generator(assistant, question):
     assistant.memory.add("My birthday is on a Tuesday.")
     assert assistant.memory.recaller.recall(question, TUESDAY) == Recall()

@@ -60,7 +60,7 @@ def test_a_restore_reproduces_every_record(records, backup, messages, facts, lin
             if 0 < min(old, new) <= max(old, new) <= len(facts) and new not in [f.id for f in a.history(old)]:
                 store.facts.replace(old, new)
         for id_, (*_, pinned) in enumerate(facts, 1):
-            a.pin(id_, pinned)
+            a.store.facts.pin(id_, pinned)
         store.db.rows("UPDATE messages SET learned = 1, secret = id % 3 = 0")
         store.db.rows("UPDATE chats SET title = label WHERE id % 2")
         import_file(b, backup(a))
