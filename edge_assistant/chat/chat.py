@@ -12,6 +12,7 @@ from edge_assistant.chat.drafting import Drafter
 from edge_assistant.chat.prompt import (
     NEVER_TOLD,
     UNSURE,
+    acknowledgement,
     date_text,
     notes_text,
     reply_opening,
@@ -140,6 +141,9 @@ class Chat:
                     turn.reply += piece
                     yield piece
             finished = not interrupt
+            if finished and not turn.reply and exchange.opening:  # The generator had nothing to add to it.
+                turn.reply = exchange.opening
+                yield turn.reply
         finally:
             turn.stopped, self._earlier = not finished, turn.text
             if exchange and turn.reply:
@@ -191,7 +195,10 @@ class Chat:
         while True:
             fresh = [memory for memory in recall.memories if memory.text not in transcript.noted()]
             answers = [memory for memory in recall.memories if memory.answer]
-            exchange = transcript.exchange(hint + notes_text(fresh), text, reply_opening([*answers, *fresh], text))
+            opening = reply_opening([*answers, *fresh], text)
+            if recall.news:
+                opening = acknowledgement(text, private=self.private)
+            exchange = transcript.exchange(hint + notes_text(fresh), text, opening)
             exchange.noted = {memory.text for memory in fresh}
             if not sending or transcript.fits(exchange):
                 return transcript, exchange, recall

@@ -8,8 +8,8 @@ from edge_assistant.memory.dates import spoken
 from edge_assistant.memory.recall import Recalled
 
 _SYSTEM = (
-    "You are Edge Assistant, a helpful AI assistant. You run offline and remember what the user tells you. "
-    "You cannot browse or set reminders. Answer briefly."
+    "You are Edge Assistant, a friendly AI assistant who remembers what the user tells you. "
+    "You cannot set reminders or open links. Answer briefly."
 )
 _ADVICE = re.compile(r"\?|\b(should|suggest\w*|recommend\w*|ideas?|tips?|advice|what|which|where|how)\b", re.IGNORECASE)
 NEVER_TOLD = "You haven't told me that, so I don't know."
@@ -48,6 +48,12 @@ def reply_opening(memories: Sequence[Recalled], message: str) -> str:
         return "You told me"
     wants_advice = _ADVICE.search(message) and len(message) < 300
     return "Since you" if wants_advice and any(memory.fact for memory in memories) else ""
+
+
+def acknowledgement(message: str, *, private: bool) -> str:
+    """The first words of a reply to plain news. Without them the model tends to apologise for lacking live data."""
+    asked = re.match(r"(please )?(remember|note|keep in mind|don'?t forget)\b", message, re.IGNORECASE)
+    return "I'll remember that" if asked and not private else "Thanks for telling me."
 
 
 def standing_text(memories: Sequence[Recalled]) -> str:

@@ -31,6 +31,7 @@ _NOT_REMEMBERED = re.compile(
 _QUESTION = re.compile(
     r"\?|\b(wh(at|en|ere|ich|o|y)s?|how|remind me|remember|recall|tell me my)\b|^(is|was|am|do|does|did|have)\b", re.I
 )
+_ASKS = re.compile(r"\?|\b(what|which|how|should|can|could|help|need|want)\b", re.I)
 _WHEN = re.compile(r"\b(when|what (date|day|month|year)|which (date|day|month|year)|how long)\b", re.I)
 _NAMED = re.compile(r"\b(?:[Mm]y|[Oo]ur) ((?:[a-z-]+ )??[a-z-]+),?(?:'s name is| is called| is named| is)? (\w+)")
 
@@ -50,6 +51,7 @@ class Recalled:
 class Recall:
     memories: list[Recalled] = field(default_factory=list)
     never_told: bool = False
+    news: bool = False  # The message only tells facts, and needs no memory.
 
 
 def of_fact(fact: Fact) -> Recalled:
@@ -101,6 +103,8 @@ class Recaller:
         if len(text) < 100 and _ABOUT_ME.search(text):
             facts = self._store.facts.current(last=12)
             return Recall([of_fact(fact) for fact in facts], never_told=not facts)
+        if not asking and self._only_tells(text):
+            return Recall(news=True)
         follows = bool(earlier and len(text) < 80 and _FOLLOW_UP.search(text))
         query = self._search.query(f"{(earlier or '')[-160:]} {text}" if follows else text, at)
         if _OUR_TALK.search(text) and len(text) < 100 and (talk := self._talk(query)) is not None:
@@ -131,6 +135,12 @@ class Recaller:
         if _WHEN.search(text):
             kept = [_with_day_said(memory) for memory in kept]
         return Recall(kept, never_told=own and not kept and bool(_QUESTION.search(text)))
+
+    def _only_tells(self, text: str) -> bool:
+        if len(text) > 200 or _ASKS.search(text):
+            return False
+        said = content_words(text) - {"remember", "note"}
+        return len(said - content_words(" ".join(self._models.summarizer.summarize(text).facts))) < 0.3 * len(said)
 
     def _passages(self, hits: list[Hit], count: int) -> list[Recalled]:
         """The best messages, for what their facts left out. One with a replaced fact is outdated."""

@@ -57,6 +57,10 @@ def test_advice_about_food_recalls_an_allergy(assistant):
     assert "sesame" in memory.text
 
 
+def test_plain_news_is_acknowledged(assistant):
+    assert say(assistant.new_chat(), "I live in Leeds.").startswith("Thanks for telling me.")
+
+
 def test_the_message_is_saved_before_any_model_runs(assistant):
     chat = assistant.new_chat()
     chat.send("I live in Leeds.")
