@@ -35,13 +35,17 @@ class PublicData:
 
     def msc(self, *, set_aside: bool = False) -> list[list[dict[str, Any]]]:
         """Sessions of Multi-Session Chat as lists of turns. One pair of speakers in eight is set aside."""
+        return [row["dialog"] for row in self.msc_rows(set_aside=set_aside)]
+
+    def msc_rows(self, *, set_aside: bool = False) -> list[dict[str, Any]]:
+        """The same sessions, earliest first, each with the `initial_data_id` of its pair of speakers."""
         rows = [
             row
             for session in range(1, 5)
             for row in read_rows(self.path(f"msc/msc_personasummary/session_{session}/valid.txt"))
         ]
         aside = set(sorted({row["initial_data_id"] for row in rows})[::8])
-        return [row["dialog"] for row in rows if (row["initial_data_id"] in aside) == set_aside]
+        return [row for row in rows if (row["initial_data_id"] in aside) == set_aside]
 
     def longmemeval(self) -> dict[str, tuple[str | None, str]]:
         """Each user message, with the reply before it, by `session:turn`."""
