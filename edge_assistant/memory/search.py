@@ -16,15 +16,12 @@ from edge_assistant.storage.store import Store
 
 _MAX_QUERY = 1000  # Characters read of a query: its start and its end.
 _CANDIDATES = 60
-_IN_RANGE = 400  # Messages from the dates in a question that are scored exactly.
+_TOLD_WITHIN = 2 * 86400  # People tell of a thing in the days after it.
 _RERANK_CHARACTERS = 12_000
 # Weights in the fused score, in which the best vector and the 60th are one apart.
 _WORDS, _DATE, _SOURCE, _RANKER = 0.6, 0.9, 0.5, 0.1
-_AFTER, _BEFORE, _CHAT = (
-    0.3,
-    0.12,
-    0.3,
-)  # Shares of a message's score that go to the next, the last, and all of its chat.
+# Shares of a message's score that go to the next, the last, and all of its chat.
+_AFTER, _BEFORE, _CHAT = 0.3, 0.12, 0.3
 
 
 @dataclass(frozen=True)
@@ -79,16 +76,15 @@ class Search:
 
     def messages(self, query: Query, k: int) -> list[Hit]:
         """At least `k` of the user's messages, if there are that many, best first."""
-        db = self._store.db
-        sql = "SELECT id FROM messages WHERE time BETWEEN ? AND ? AND role = 'user' LIMIT ?"
-        # People tell of a thing in the days after it.
-        dated = {row[0] for start, end in query.spans() for row in db.rows(sql, start, end + 2 * 86400, _IN_RANGE)}
-        wanted = max(k, _CANDIDATES)
-        found = self._fused(self._store.passages, query, wanted, list(dated))
-        while len(found) < k and wanted < db.value("SELECT count(*) FROM passage_entries"):
+        passages, wanted = self._store.passages, max(k, _CANDIDATES)
+        spans = [(start, end + _TOLD_WITHIN) for start, end in query.spans()]
+        near = [id_ for span in spans for id_ in passages.nearest_between(query.vector, wanted, *span)]
+        dated = [entry.owner_id for entry in passages.fetch(near)]
+        found = self._fused(passages, query, wanted, dated)
+        while len(found) < k and wanted < self._store.db.value("SELECT count(*) FROM passage_entries"):
             wanted *= 4  # A few long messages filled the list.
-            found = self._fused(self._store.passages, query, wanted, list(dated))
-        scores = defaultdict(float, {id_: score + _DATE * (id_ in dated) for id_, (score, _) in found.items()})
+            found = self._fused(passages, query, wanted, dated)
+        scores = defaultdict(float, {id_: score for id_, (score, _) in found.items()})
         for id_, before, after in self._neighbours(sorted(found, key=lambda id_: -found[id_][0])[:_CANDIDATES]):
             scores[before] += _BEFORE * max(found[id_][0], 0)
             scores[after] += _AFTER * max(found[id_][0], 0)
@@ -99,10 +95,8 @@ class Search:
         messages, by_chat = self._store.chats.by_id(texts).values(), defaultdict[int, float](float)
         for message in messages:
             by_chat[message.chat_id] = max(by_chat[message.chat_id], found.get(message.id, (0,))[0])
-        hits = [
-            Hit(message, texts[message.id], scores[message.id] + _CHAT * by_chat[message.chat_id])
-            for message in messages
-        ]
+            scores[message.id] += _DATE * any(start <= message.said_at.timestamp() <= end for start, end in spans)
+        hits = [Hit(m, texts[m.id], scores[m.id] + _CHAT * by_chat[m.chat_id]) for m in messages]
         return sorted(hits, key=lambda hit: -hit.score)[: max(k, _CANDIDATES)]
 
     def _neighbours(self, ids: list[int]) -> list[tuple[int, int, int]]:
@@ -125,11 +119,8 @@ class Search:
             with self._store.db.transaction("DEFERRED"):
                 for fact in stored.by_id(found).values():
                     score = found[fact.id][0] + _SOURCE * by_source.get(fact.message_id or 0, 0)
-                    score += (
-                        _DATE
-                        / 2
-                        * any(a.first <= b.last and b.first <= a.last for a in fact.dates for b in query.dates)
-                    )
+                    if any(a.first <= b.last and b.first <= a.last for a in fact.dates for b in query.dates):
+                        score += _DATE / 2
                     latest = stored.latest(fact)
                     scores[latest] = max(score, scores.get(latest, score))
             if len(scores) >= k or len(found) < wanted:

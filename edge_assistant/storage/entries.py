@@ -9,7 +9,8 @@ import regex
 from numpy.typing import NDArray
 
 from edge_assistant.storage.database import DamagedError, Database
-from edge_assistant.storage.index import DIMENSIONS, STORED, Index
+from edge_assistant.storage.index import Index
+from edge_assistant.storage.vectors import DIMENSIONS, STORED, best, code, read_codes, scan
 from edge_assistant.text import STOP_WORDS
 
 # Scripts without spaces are indexed by character, and so are emoji, under a name that FTS5 will take as a word.
@@ -42,11 +43,18 @@ class Entries:
             stored = vector.astype(STORED).tobytes()
             id_ = self._db.insert(f"{self._kind}_entries", owner_id=owner_id, text=text, vector=stored)
             self._db.insert(f"{self._kind}_words", rowid=id_, text=_spaced(text))
+            self._db.insert(f"{self._kind}_codes", id=id_, code=code(vector))
 
     def fetch(self, ids: Iterable[int], *, by: Literal["id", "owner_id"] = "id") -> list[Entry]:
         sql = f"SELECT * FROM {self._kind}_entries WHERE {by} IN (SELECT value FROM json_each(?))"
         rows = self._db.rows(sql, json.dumps(list(ids)))
         return [Entry(id_, owner, text, np.frombuffer(v, STORED).astype(np.float32)) for id_, owner, text, v in rows]
+
+    def nearest_between(self, vector: NDArray[np.float32], k: int, start: float, end: float) -> list[int]:
+        """The ids of the `k` nearest entries among those said between two timestamps."""
+        sql = f"""SELECT id, code FROM {self._kind}_codes WHERE id IN (SELECT e.id FROM {self._owners} o
+            JOIN {self._kind}_entries e ON e.owner_id = o.id WHERE time BETWEEN ? AND ?)"""
+        return best(*scan(self._db, self._kind, *read_codes(self._db.rows(sql, start, end)), vector), k)
 
     def matching(self, query: str, k: int) -> dict[int, float]:
         """BM25 scores of the best `k` entries. Any text is a valid query."""
@@ -71,6 +79,7 @@ class Entries:
         faults = [
             f"SELECT id FROM {entries} EXCEPT SELECT rowid FROM {words}",
             f"SELECT rowid FROM {words} EXCEPT SELECT id FROM {entries}",
+            f"SELECT id FROM {entries} EXCEPT SELECT id FROM {self._kind}_codes WHERE length(code) = {DIMENSIONS // 8}",
             f"SELECT id FROM {entries} WHERE length(vector) != {DIMENSIONS * STORED.itemsize}",
             f"SELECT id FROM {self._owners} WHERE {searchable} EXCEPT SELECT owner_id FROM {entries}",
         ]

@@ -1,7 +1,7 @@
 """An HNSW index over one table of vectors. Its file is a cache: it is used only if its checksum is in the database.
 
 Each use first catches up with the table, so other processes' changes are seen. A large backlog, such as after the file
-is lost, is added by a background thread and searched exactly meanwhile.
+is lost, is added by a background thread and searched by its binary codes meanwhile.
 """
 
 import json
@@ -17,9 +17,8 @@ from numpy.typing import NDArray
 from edge_assistant.errors import StoreError
 from edge_assistant.files import fingerprint
 from edge_assistant.storage.database import Database
+from edge_assistant.storage.vectors import DIMENSIONS, best, read_codes, read_vectors, scan
 
-DIMENSIONS = 384
-STORED = np.dtype("<f2")
 _STEP = 32  # Vectors added while searches wait.
 _WORTH_SAVING = 32
 
@@ -30,7 +29,7 @@ class Index:
         self._graph: hnswlib.Index | None = None
         self._read = self._added = self._dropped = 0  # The last entry read and added, and the last deletion applied.
         self._deleted = self._unsaved = 0
-        self._waiting_ids, self._waiting = np.empty(0, np.int64), np.empty((0, DIMENSIONS), np.float32)
+        self._waiting_ids, self._waiting = read_codes([])
         self._adder: Thread | None = None
         self._closing = False
 
@@ -64,10 +63,9 @@ class Index:
             for id_, entry_id in self._db.rows(f"SELECT * FROM {self._kind}_dropped WHERE id > ?", self._dropped):
                 self._drop(graph, entry_id)
                 self._dropped = id_
-            if rows := self._db.rows(f"SELECT id, vector FROM {self._kind}_entries WHERE id > ?", self._read):
-                vectors = np.frombuffer(b"".join(row[1] for row in rows), STORED).reshape(-1, DIMENSIONS)
-                self._waiting = np.concatenate([self._waiting, vectors], dtype=np.float32)
-                self._waiting_ids = np.concatenate([self._waiting_ids, [row[0] for row in rows]])
+            if rows := self._db.rows(f"SELECT id, code FROM {self._kind}_codes WHERE id > ?", self._read):
+                ids, codes = read_codes(rows)
+                self._waiting_ids, self._waiting = np.append(self._waiting_ids, ids), np.vstack([self._waiting, codes])
                 self._read = rows[-1][0]
             if len(self._waiting) <= 8 * _STEP:
                 self._add(len(self._waiting))
@@ -93,22 +91,25 @@ class Index:
         if graph and len(ids):
             if graph.element_count + len(ids) > graph.max_elements:
                 graph.resize_index(2 * (graph.element_count + len(ids)))
-            graph.add_items(self._waiting[:count], ids)
+            present, vectors = read_vectors(self._db, self._kind, ids)
+            if len(present):
+                graph.add_items(vectors, present)
             self._waiting_ids, self._waiting = self._waiting_ids[count:], self._waiting[count:]
             self._added, self._unsaved = int(ids[-1]), self._unsaved + len(ids)
 
     def complete(self) -> None:
         """Add the whole backlog, letting searches in between steps."""
-        while len(self._waiting) and not self._closing:
-            with self._db.lock:
-                self._add(_STEP)
-            sleep(0.0002)  # Locks are not fair: without this, a waiting search would never get its turn.
+        with suppress(StoreError):  # The next use starts it again, or meets the fault and reports it.
+            while len(self._waiting) and not self._closing:
+                with self._db.lock:
+                    self._add(_STEP)
+                sleep(0.0002)  # Locks are not fair: without this, a waiting search would never get its turn.
 
     def nearest(self, vector: NDArray[np.float32], k: int) -> list[int]:
         """The ids of the `k` nearest entries, nearest first."""
         with self._db.lock:
             graph = self.sync()
-            ids, scores = self._waiting_ids, self._waiting @ vector
+            ids, scores = scan(self._db, self._kind, self._waiting_ids, self._waiting, vector)
             wanted = min(k, graph.element_count - self._deleted)
             while wanted:
                 try:
@@ -118,8 +119,7 @@ class Index:
                     continue
                 ids, scores = np.append(ids, found.astype(np.int64)), np.append(scores, 1 - distances)
                 break
-        best = np.argpartition(-scores, k)[:k] if len(scores) > k else np.arange(len(scores))
-        return list(ids[best[np.argsort(-scores[best])]].tolist())
+        return best(ids, scores, k)
 
     def discard_file(self) -> None:
         """Call before erasing entries, and `save` after: a crash between the two then leaves no erased vector."""

@@ -10,6 +10,9 @@ def _search_tables(kind: str, owner: str) -> list[str]:
             text TEXT NOT NULL,
             vector BLOB NOT NULL)""",
         f"CREATE INDEX {kind}_entries_owner ON {kind}_entries (owner_id)",
+        f"""CREATE TABLE {kind}_codes (
+            id INTEGER PRIMARY KEY REFERENCES {kind}_entries ON DELETE CASCADE,
+            code BLOB NOT NULL)""",
         f"CREATE VIRTUAL TABLE {kind}_words USING fts5(text, tokenize='porter unicode61 remove_diacritics 2')",
         f"CREATE TABLE {kind}_dropped (id INTEGER PRIMARY KEY AUTOINCREMENT, entry_id INTEGER NOT NULL)",
         f"""CREATE TRIGGER {kind}_entries_deleted AFTER DELETE ON {kind}_entries BEGIN

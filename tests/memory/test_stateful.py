@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from edge_assistant import Memory
-from edge_assistant.storage.index import DIMENSIONS
+from edge_assistant.storage.vectors import DIMENSIONS
 
 sentences = st.sampled_from(
     [

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from edge_assistant.storage.index import DIMENSIONS
 from edge_assistant.storage.store import Store
+from edge_assistant.storage.vectors import DIMENSIONS
 
 VECTORS = np.random.default_rng(0).normal(size=(400, DIMENSIONS)).astype(np.float32)
 VECTORS /= np.linalg.norm(VECTORS, axis=1, keepdims=True)
@@ -53,3 +53,13 @@ def test_each_store_follows_the_others_changes_even_through_a_backlog(home):
         assert not {3, 399} & {nearest(reader, 3), nearest(reader, 399)}
         reader.fact_entries.index.complete()
         assert len(reader.fact_entries.index.nearest(VECTORS[0], 1000)) == 398
+
+
+def test_binary_codes_find_the_nearest_within_dates(home, monkeypatch):
+    monkeypatch.setattr("edge_assistant.storage.vectors._RESCORED", 20)
+    with closing(Store(home)) as store:
+        fill(store, VECTORS)
+        store.db.rows("UPDATE facts SET time = id")
+        query = VECTORS[5] + 0.8 * VECTORS[300] + 0.5 * VECTORS[150]
+        assert store.fact_entries.nearest_between(query, 2, 100, 400) == [301, 151]
+        assert store.fact_entries.nearest_between(query, 2, 500, 600) == []
