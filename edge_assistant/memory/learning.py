@@ -1,7 +1,8 @@
 """Turns saved messages into facts and search entries. Each message is finished in one transaction, so work resumes."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import numpy as np
@@ -21,7 +22,24 @@ Progress = Callable[[int, int], object]  # Called with how much is done, and the
 _PASSAGE_WORDS = 90
 _CONTEXT_WORDS = 25
 _BATCH = 32
+_BATCH_CHARACTERS = 1500  # About a second of work, which is what stopping waits for and a crash loses.
 _UNFINISHED = "role = 'user' AND NOT (learned AND indexed)"
+
+
+@dataclass
+class _Lesson:
+    """What a message adds to the store."""
+
+    message: Message
+    facts: list[str]
+    passages: list[str]
+    secret: bool
+    revised: list[tuple[NewFact, Revision]] = field(default_factory=list)
+
+    @property
+    def context(self) -> str:
+        text = self.message.text
+        return text if len(self.facts) == 1 and len(text.split()) <= _CONTEXT_WORDS and not self.secret else ""
 
 
 class Learner:
@@ -30,33 +48,52 @@ class Learner:
 
     def learn(self, message: Message) -> list[Fact]:
         """Finish a user's message, unless that is done already. Returns the facts that it added."""
+        self._learn([message])
+        return self._store.facts.where("message_id = ? ORDER BY id", message.id)
+
+    def _learn(self, messages: Sequence[Message]) -> None:
+        """The outcome is that of learning each in turn, with one call of the encoder and fewer commits."""
+        lessons = [lesson for lesson in map(self._read, messages) if lesson]
+        if not lessons:
+            return
+        texts = list(dict.fromkeys(text for lesson in lessons for text in (*lesson.facts, *lesson.passages)))
+        vectors = dict(zip(texts, self._models.encoder.passages(texts), strict=True))
+        waiting: list[_Lesson] = []
+        for lesson in lessons:
+            if lesson.facts and any(earlier.facts for earlier in waiting):  # It must be compared with those.
+                self._save(waiting, vectors)
+                waiting = []
+            at = lesson.message.said_at
+            facts = [NewFact(text, at, periods(text, at), vectors[text], lesson.context) for text in lesson.facts]
+            lesson.revised = [(fact, revise(fact, self._store, self._models)) for fact in facts]
+            waiting.append(lesson)
+        self._save(waiting, vectors)
+
+    def _read(self, message: Message) -> _Lesson | None:
         learned = self._db.value(f"SELECT learned FROM messages WHERE id = ? AND {_UNFINISHED}", message.id)
         if learned is None:
-            return self._store.facts.where("message_id = ? ORDER BY id", message.id)
+            return None
         if learned:
             texts, secret = [fact.text for fact in self._store.facts.mentioned_in(message.id)], message.secret
         else:
             texts, secret = self._extract(message)
-        passages = [] if secret else _passages(message.text, texts)
-        texts = [] if learned else texts
-        vectors = self._models.encoder.passages([*texts, *passages])
-        context = message.text if len(texts) == 1 and len(message.text.split()) <= _CONTEXT_WORDS and not secret else ""
-        facts = [
-            NewFact(text, message.said_at, periods(text, message.said_at), vector, context)
-            for text, vector in zip(texts, vectors, strict=False)
-        ]
-        revisions = [revise(fact, self._store, self._models) for fact in facts]
+        return _Lesson(message, [] if learned else texts, [] if secret else _passages(message.text, texts), secret)
+
+    def _save(self, lessons: Sequence[_Lesson], vectors: Mapping[str, NDArray[np.float32]]) -> None:
         with self._db.transaction():
-            # Another process may have finished it, or erased part of it, while the models ran.
-            if self._db.value(f"SELECT text FROM messages WHERE id = ? AND {_UNFINISHED}", message.id) == message.text:
-                for fact, revision in zip(facts, revisions, strict=True):
-                    self.keep(fact, revision, message.id)
-                self._store.passages.put(message.id, passages, vectors[len(texts) :])
+            for lesson in lessons:
+                id_ = lesson.message.id
+                # Another process may have finished it, or erased part of it, while the models ran.
+                text = self._db.value(f"SELECT text FROM messages WHERE id = ? AND {_UNFINISHED}", id_)
+                if text != lesson.message.text:
+                    continue
+                for fact, revision in lesson.revised:
+                    self.keep(fact, revision, id_)
+                self._store.passages.put(id_, lesson.passages, np.array([vectors[p] for p in lesson.passages]))
                 self._db.rows(
-                    "UPDATE messages SET learned = 1, indexed = 1, secret = ? WHERE id = ?", secret, message.id
+                    "UPDATE messages SET learned = 1, indexed = 1, secret = ? WHERE id = ?", lesson.secret, id_
                 )
         self._store.passages.index.sync()
-        return self._store.facts.where("message_id = ? ORDER BY id", message.id)
 
     def _extract(self, message: Message) -> tuple[list[str], bool]:
         """The message's facts, and whether it gives a secret."""
@@ -116,9 +153,10 @@ class Learner:
         self._check_encoder()
         redoing = self._db.meta("reindex") is not None
         facts = self._store.facts.where("NOT indexed AND (import_id IS NULL OR ?)", imports or redoing)
-        sql = f"SELECT id, time FROM messages WHERE {_UNFINISHED} AND (import_id IS NULL OR ? OR (? AND learned))"
-        rows = self._db.rows(sql, imports, redoing)
-        ids = [row[0] for row in sorted(rows, key=lambda row: row[1])]
+        wanted = f"{_UNFINISHED} AND (import_id IS NULL OR ? OR (? AND learned))"
+        rows = self._db.rows(f"SELECT time, id, length(text) FROM messages WHERE {wanted}", imports, redoing)
+        sizes = [(id_, size) for _, id_, size in sorted(map(tuple, rows))]
+        done, total = len(facts), len(facts) + len(sizes)
         report = progress or (lambda *_: None)
         for start in range(0, len(facts), _BATCH):
             batch = facts[start : start + _BATCH]
@@ -127,11 +165,11 @@ class Learner:
                 for fact, vector in zip(batch, vectors, strict=True):
                     self._index(fact, vector[None])
             self._store.fact_entries.index.sync()
-            report(start + len(batch), len(facts) + len(ids))
-        for done, id_ in enumerate(ids, len(facts) + 1):
-            for message in self._store.chats.where("id = ?", id_):
-                self.learn(message)
-            report(done, len(facts) + len(ids))
+            report(start + len(batch), total)
+        for ids in _batches(sizes):
+            messages = self._store.chats.by_id(ids)
+            self._learn([messages[id_] for id_ in ids if id_ in messages])
+            report(done := done + len(ids), total)
         if redoing:
             self._db.rows("DELETE FROM meta WHERE key = 'reindex'")
 
@@ -145,6 +183,20 @@ class Learner:
                 self._db.rows("DELETE FROM meta WHERE key LIKE '%.hnsw'")
                 self._db.set_meta("encoder", shipped)
                 self._db.set_meta("reindex", "")
+
+
+def _batches(sizes: Iterable[tuple[int, int]]) -> Iterator[list[int]]:
+    """The ids of messages, given with their lengths, in runs that are short in both."""
+    ids: list[int] = []
+    characters = 0
+    for id_, size in sizes:
+        if ids and (len(ids) == _BATCH or characters + size > _BATCH_CHARACTERS):
+            yield ids
+            ids, characters = [], 0
+        ids.append(id_)
+        characters += size
+    if ids:
+        yield ids
 
 
 def _passages(text: str, facts: Sequence[str]) -> list[str]:
