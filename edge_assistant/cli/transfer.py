@@ -92,9 +92,10 @@ def resume(context: typer.Context) -> None:
 
     Example: edge-assistant imports resume
     """
+    from edge_assistant.transfer.importing import finish_imports
+
     with open_memory(context) as memory, _resumable(), progress_bar("Learning") as progress:
-        memory.store.db.require_writable()
-        memory.learner.catch_up(progress)
+        finish_imports(memory, progress)
     show("Everything that was saved has been learned.")
 
 

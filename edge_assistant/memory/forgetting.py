@@ -1,17 +1,19 @@
 """Forgetting is erasure: finds every text that states a fact, and removes it so that no byte stays in the folder."""
 
 import json
+import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from edge_assistant.errors import StoreError
-from edge_assistant.memory.forgetting_words import Wording, folded, keys
+from edge_assistant.memory.forgetting_words import MARKER, Wording, folded, gist, gists, keys, marker
 from edge_assistant.storage.records import Fact, Message
 from edge_assistant.storage.store import Store
 
 BACKUPS_NOTICE = "Backups and exports made before now still hold it."
+SALT = "salt:"  # The start of the `meta` keys that hold salts.
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _TOPIC_CHATS = 20  # A word that turns up in more chats than this is one of the user's topics, however rare elsewhere.
 _PAGE = 500
@@ -216,12 +218,38 @@ def _mark(store: Store, table: str, ids: str) -> None:
     store.db.rows(f"INSERT OR IGNORE INTO forgotten SELECT uid FROM {table} WHERE id {_AMONG}", ids)
 
 
+def salts(store: Store) -> list[str]:
+    """This folder's salt, and those that came with backups, whose markers must go on working."""
+    db = store.db
+    with db.transaction():
+        found = [row[0] for row in db.rows("SELECT value FROM meta WHERE key GLOB ? ORDER BY key", f"{SALT}*")]
+        if not found:
+            found.append(secrets.token_hex(16))
+            db.set_meta(SALT + found[0], found[0])
+    return found
+
+
+def _mark_facts(store: Store, facts: Sequence[Fact]) -> None:
+    """By uid, and by words for the lists that have no uids or another program's."""
+    _mark(store, "facts", _ids(facts))
+    for words in {gist(fact.text) for fact in facts}:
+        store.db.rows("INSERT OR IGNORE INTO forgotten VALUES (?)", marker(words, salts(store)[0]))
+
+
+def was_forgotten(store: Store, fact: str) -> bool:
+    """Whether a fact, or one of its clauses, has the words of one that was forgotten."""
+    if not store.db.value(f"SELECT 1 FROM forgotten WHERE uid GLOB '{MARKER}*' LIMIT 1"):
+        return False
+    markers = [marker(words, salt) for salt in salts(store) for words in gists(fact)]
+    return bool(store.db.rows(f"SELECT 1 FROM forgotten WHERE uid {_AMONG}", json.dumps(markers)))
+
+
 def erase(store: Store, erasure: Erasure) -> None:
     db = store.db
     with erasing(store):
         # The same facts, but texts are looked for again: more may have been said since the preview.
         now = _plan(store, erasure.facts, erasure.chat_id)
-        _mark(store, "facts", _ids(now.facts))
+        _mark_facts(store, now.facts)
         _mark(store, "messages", _ids(now.messages))
         drop_facts(store, now.facts)
         db.rows(f"DELETE FROM messages WHERE id {_AMONG}", _ids(now.messages))
@@ -238,5 +266,5 @@ def unlearn(store: Store, fact_id: int) -> None:
     """Not an erasure: the message that the fact came from stays."""
     with store.db.transaction():
         fact = store.facts.get(fact_id)
-        _mark(store, "facts", _ids([fact]))
+        _mark_facts(store, [fact])
         drop_facts(store, [fact])

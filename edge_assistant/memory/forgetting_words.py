@@ -3,6 +3,7 @@
 A fact's keys are its content words. Its values are the keys that tell something: names, numbers, and the last one.
 """
 
+import hashlib
 import json
 import unicodedata
 from collections.abc import Iterable
@@ -13,11 +14,13 @@ import regex
 from edge_assistant.inference.shipped import SHIPPED
 from edge_assistant.text import STOP_WORDS
 
+MARKER = "words:"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+|\p{Extended_Pictographic}"
 _WORD = regex.compile(rf"[\w.+-]{{1,64}}@[\w.-]*\w|{_UNSPACED}|[[\p{{L}}\p{{N}}\p{{M}}]--\p{{Han}}]+", regex.V1)
 _SENTENCE_END = regex.compile(r"(?<=[.!?])\s+|\n+")
 _ABOUT_USER = {"user": regex.compile(r"\b(i|my|we|our)\b", regex.I), "assistant": regex.compile(r"\byour?\b", regex.I)}
 _NAMING = frozenset({"call", "called", "name", "named", "names"})
+_CLAUSE_END = regex.compile(r"[.!?,;]\s|\s(?:and|but)\s")
 _CONTEXT = 200  # Characters of the turn before, in which a question may supply the rest of the fact.
 
 
@@ -35,6 +38,22 @@ def _stem(word: str) -> str:
 
 def keys(text: str) -> set[str]:
     return {_stem(word) for word in _WORD.findall(folded(text)) if word not in STOP_WORDS and word not in _NAMING}
+
+
+def gist(fact: str) -> str:
+    """The same for "I live in Leeds." and for "User lives in Leeds", as other assistants word it."""
+    return " ".join(sorted(keys(fact) - {"user"})) or folded(fact).rstrip(".!")
+
+
+def gists(fact: str) -> set[str]:
+    """The fact's own, and those of its clauses that have enough words to be facts themselves."""
+    return {gist(fact), *(gist(clause) for clause in _CLAUSE_END.split(fact) if len(keys(clause) - {"user"}) > 1)}
+
+
+def marker(fact_gist: str, salt: str) -> str:
+    """Short and slow to compute, because a fact has so few words that a plain hash could be searched for them."""
+    digest = hashlib.scrypt(fact_gist.encode(), salt=salt.encode(), n=2048, r=8, p=1, dklen=4)
+    return MARKER + digest.hex()
 
 
 @cache

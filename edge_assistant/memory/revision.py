@@ -1,9 +1,9 @@
 """Decides whether a new fact repeats a current one, replaces some, or stands beside them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,8 +42,9 @@ def statement(fact: str, context: str) -> str:
     return f"{context} So: {fact}"
 
 
-def revise(new: NewFact, store: Store, models: Specialists) -> Revision:
-    nearest = _nearest(new, store)
+def revise(new: NewFact, store: Store, models: Specialists, *, among: Container[int] | None = None) -> Revision:
+    """With `among`, only the facts that have those ids are compared."""
+    nearest = _nearest(new, store, among)
     for old in nearest:
         if _plain(old.text) == _plain(new.text) and _adds_no_value(new, old):
             return Revision(repeats=old)
@@ -65,20 +66,40 @@ def revise(new: NewFact, store: Store, models: Specialists) -> Revision:
     return revision
 
 
-def _nearest(new: NewFact, store: Store) -> list[Fact]:
+def reconcile(fact: Fact, among: Container[int], store: Store, models: Specialists) -> list[tuple[Fact, Fact]]:
+    """Compare a stored fact with others that it has never met. In each pair, the first gives way to the second."""
+    said = store.facts.last_said
+    pairs = []
+    for entry in store.fact_entries.fetch([fact.id], by="owner_id"):
+        new = NewFact(fact.text, datetime.fromtimestamp(said(fact), UTC), fact.dates, entry.vector)
+        revision = revise(new, store, models, among=among)
+        pairs += [(old, fact) for old in revision.replaces if said(old) < said(fact)]
+        if revision.replaced_by:
+            pairs.append((fact, revision.replaced_by))
+        elif revision.repeats:
+            earlier, later = sorted((fact, revision.repeats), key=lambda one: (said(one), one.text))
+            if content_words(earlier.text) <= content_words(later.text) and _adds_no_value(earlier, later):
+                pairs.append((earlier, later))
+            elif _adds_no_value(later, earlier):
+                pairs.append((later, earlier))
+    return pairs
+
+
+def _nearest(new: NewFact, store: Store, among: Container[int] | None) -> list[Fact]:
     entries = store.fact_entries
     by_words = list(entries.matching(new.text, 8))
     found = entries.fetch({*entries.index.nearest(new.vector, 40), *by_words})
     scores = {e.owner_id: float(e.vector @ new.vector) + 0.02 * (e.id in by_words) for e in found}
-    facts = store.facts.by_id(id_ for id_, score in scores.items() if score > _RELATED).values()
-    return sorted((fact for fact in facts if fact.replaced_by is None), key=lambda f: -scores[f.id])[:_COMPARED]
+    related = store.facts.by_id(id_ for id_, score in scores.items() if score > _RELATED).values()
+    facts = [fact for fact in related if fact.replaced_by is None and (among is None or fact.id in among)]
+    return sorted(facts, key=lambda f: -scores[f.id])[:_COMPARED]
 
 
 def _plain(text: str) -> str:
     return text.casefold().rstrip(".! ")
 
 
-def _adds_no_value(new: NewFact, old: Fact) -> bool:
+def _adds_no_value(new: NewFact | Fact, old: Fact) -> bool:
     """Dropping a repeat must never lose a name, a number or a date."""
     values = re.findall(r"(?<=\s)[^\W\da-z]\w+|\d+", new.text)
     days = {(period.first, period.last) for period in new.dates}

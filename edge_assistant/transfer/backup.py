@@ -9,11 +9,11 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from edge_assistant.errors import InputError
+from edge_assistant.memory.forgetting import SALT
 from edge_assistant.memory.learning import Progress
 from edge_assistant.storage.database import Database
 
 FORMAT, VERSION = "edge-assistant-backup", 1
-SALT = "salt:"  # The start of the `meta` keys that hold salts.
 Record = dict[str, Any]
 
 _MAX_LINE = 32 << 20

@@ -14,6 +14,7 @@ from edge_assistant.transfer.backup import FORMAT, Backup
 from edge_assistant.transfer.encryption import decrypt, is_age
 from edge_assistant.transfer.foreign import import_entries
 from edge_assistant.transfer.listed import add_facts
+from edge_assistant.transfer.merging import finish_merges
 from edge_assistant.transfer.report import Report
 from edge_assistant.transfer.restore import Restore
 
@@ -29,7 +30,7 @@ def is_encrypted(path: str | Path) -> bool:
 def import_file(
     memory: Memory, path: str | Path, *, passphrase: str | None = None, progress: Progress | None = None
 ) -> Report:
-    """`progress` starts again for each phase: reading, saving and learning. It may raise to stop the import."""
+    """`progress` starts again for each phase: reading, saving, learning, merging. It may raise to stop the import."""
     memory.store.db.require_writable()
     path, db = Path(path).expanduser(), memory.store.db
     report, last_fact = Report(whole_characters(path.name)), db.value("SELECT coalesce(max(id), 0) FROM facts")
@@ -41,9 +42,16 @@ def import_file(
             _save(memory, plain, Path(path.name.removesuffix(".age")).suffix, report, progress or _silent)
         else:
             _save(memory, file, path.suffix, report, progress or _silent)
-    memory.learner.catch_up(progress)
+    report.merged = finish_imports(memory, progress)
     report.facts = db.value("SELECT count(*) FROM facts WHERE id > ? AND import_id IS NOT NULL", last_fact)
     return report
+
+
+def finish_imports(memory: Memory, progress: Progress | None = None) -> int:
+    """Have the models read all that imports have saved. Returns how many facts gave way in a merge."""
+    memory.store.db.require_writable()
+    memory.learner.catch_up(progress)
+    return finish_merges(memory, progress or _silent)
 
 
 def _silent(done: int, total: int) -> None:

@@ -6,6 +6,7 @@ from datetime import datetime
 from edge_assistant.errors import InputError
 from edge_assistant.memory.forgetting import drop_facts, erasing
 from edge_assistant.memory.memory import Memory
+from edge_assistant.transfer.merging import MERGE
 from edge_assistant.transfer.report import counted
 
 # An import, and if it is a restore, the earlier imports that its backup held.
@@ -16,6 +17,8 @@ _SUMMARY = f"""
         (SELECT count(*) FROM facts WHERE import_id IN {_PARTS}),
         (SELECT count(*) FROM messages WHERE role = 'user' AND NOT (learned AND indexed) AND import_id IN {_PARTS})
             + (SELECT count(*) FROM facts WHERE NOT indexed AND import_id IN {_PARTS})
+            + (SELECT coalesce(sum(json_array_length(value, '$[0]')), 0) FROM meta
+                WHERE key GLOB '{MERGE}' || imports.uid || '*')
     FROM imports WHERE id = ?1
 """
 _SAID_ELSEWHERE = f"""
@@ -70,6 +73,7 @@ def undo_import(memory: Memory, import_id: int) -> Import:
         )
         db.rows(f"DELETE FROM messages WHERE import_id IN {_PARTS}", import_id)
         db.rows("DELETE FROM chats WHERE NOT EXISTS (SELECT 1 FROM messages WHERE chat_id = chats.id)")
+        db.rows("DELETE FROM meta WHERE key GLOB ? || (SELECT uid FROM imports WHERE id = ?) || '*'", MERGE, import_id)
         db.rows(f"DELETE FROM imports WHERE id IN {_PARTS}", import_id)
     memory.learner.catch_up(imports=False)
     return undone

@@ -1,18 +1,17 @@
 """Adds facts that arrive already worded, from a list or a mem0 dump. They repeat and replace as learned ones do."""
 
-import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 
 from edge_assistant.errors import InputError
+from edge_assistant.memory import forgetting
 from edge_assistant.memory.dates import periods
 from edge_assistant.memory.learning import Progress
 from edge_assistant.memory.memory import MAX_FACT, Memory, checked_fact
 from edge_assistant.memory.revision import NewFact, revise
-from edge_assistant.storage.database import Database
 from edge_assistant.text import content_words
-from edge_assistant.transfer.backup import SALT
 from edge_assistant.transfer.intake import Intake, derived_uid
 from edge_assistant.transfer.report import FORGOTTEN, PRESENT, Report
 
@@ -38,18 +37,26 @@ def add_facts(memory: Memory, listed: Sequence[Listed], report: Report, progress
     facts = _checked(listed, report)
     if not facts:
         return
-    salts = _salts(memory.store.db) if any(fact.uid is None for fact in facts) else []
+    salts = forgetting.salts(memory.store) if any(fact.uid is None for fact in facts) else []
 
     def uids(fact: Listed) -> list[str]:
         return [fact.uid] if fact.uid else [derived_uid(salt, fact.text.casefold()) for salt in salts]
 
     intake = Intake(memory.store, derived_uid(*(uids(fact)[0] for fact in facts)), report)
 
+    @lru_cache(_BATCH)  # It is slow, and its answer changes only with an erasure.
+    def has_forgotten_words(text: str, erasures: int) -> bool:
+        return forgetting.was_forgotten(memory.store, text)
+
+    def is_forgotten(fact: Listed) -> bool:
+        by_uid = any(map(intake.fact_is_forgotten, [*uids(fact), fact.exported_as]))
+        return by_uid or has_forgotten_words(fact.text, memory.store.erasures())
+
     def is_new(fact: Listed) -> bool:
         same = memory.store.db.value("SELECT 1 FROM facts WHERE uid = ? AND text = ?", fact.exported_as, fact.text)
         if same or any(map(intake.fact_id, uids(fact))):
             report.skip("fact", PRESENT)
-        elif any(map(intake.fact_is_forgotten, [*uids(fact), fact.exported_as])):
+        elif is_forgotten(fact):
             report.skip("fact", FORGOTTEN, line=fact.line)
         else:
             return True
@@ -98,13 +105,3 @@ def _checked(listed: Sequence[Listed], report: Report) -> list[Listed]:
             fact = fact if fact.at and first.at and fact.at > first.at else first
         facts[text.casefold()] = fact
     return list(facts.values())
-
-
-def _salts(db: Database) -> list[str]:
-    """This folder's salt, and those that came with backups, whose markers must go on working."""
-    with db.transaction():
-        salts = [row[0] for row in db.rows("SELECT value FROM meta WHERE key GLOB ? ORDER BY key", f"{SALT}*")]
-        if not salts:
-            salts.append(secrets.token_hex(16))
-            db.set_meta(SALT + salts[0], salts[0])
-    return salts

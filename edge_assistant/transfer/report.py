@@ -18,6 +18,7 @@ class Report:
     chats: int = 0
     messages: int = 0
     facts: int = 0
+    merged: int = 0  # Facts, of either side, that one from the other side replaced.
     skipped: Counter[tuple[str, str]] = field(default_factory=Counter)  # By what and why.
     lines: dict[tuple[str, str], list[int]] = field(default_factory=dict)
 
@@ -31,6 +32,10 @@ class Report:
         added = f"{counted(self.chats, 'chat')}, {counted(self.messages, 'message')} and {counted(self.facts, 'fact')}"
         is_new = self.messages or self.facts
         lines = [f"Imported {added} from {self.source}." if is_new else f"Nothing new in {self.source}."]
+        if self.merged:
+            lines.append(
+                f"Moved {counted(self.merged, 'fact')} to the history: outdated or repeated by the other side."
+            )
         for (noun, reason), count in self.skipped.items():
             numbers = sorted(self.lines.get((noun, reason), []))
             shown = ", ".join(map(str, numbers[:_LINES_SHOWN])) + (" and more" if numbers[_LINES_SHOWN:] else "")

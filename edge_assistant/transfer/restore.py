@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable
 from datetime import date, datetime
 
+from edge_assistant.memory.forgetting import SALT
 from edge_assistant.memory.forgetting_words import Wording, folded
 from edge_assistant.memory.learning import Progress
 from edge_assistant.storage.records import Period, periods_to_json
 from edge_assistant.storage.store import Store
-from edge_assistant.transfer.backup import SALT, Backup, Record, damaged
+from edge_assistant.transfer.backup import Backup, Record, damaged
 from edge_assistant.transfer.intake import Intake, columns, derived_uid
+from edge_assistant.transfer.merging import plan_merge
 from edge_assistant.transfer.report import FORGOTTEN, PRESENT, Report
 
 _REPORTED = 1000  # Records between reports of progress.
@@ -20,16 +22,19 @@ class Restore:
 
     def __init__(self, store: Store, backup: Backup, report: Report) -> None:
         self._store, self._db, self._backup, self._report = store, store.db, backup, report
-        self._intake = Intake(store, derived_uid("restore", backup.checksum), report, is_restore=True)
+        self._uid = derived_uid("restore", backup.checksum)
+        self._intake = Intake(store, self._uid, report, is_restore=True)
         self._chats: dict[str, Record] = {}
         self._mentioners: defaultdict[str, list[str]] = defaultdict(list)  # By fact.
         self._replaced: defaultdict[str | None, list[str]] = defaultdict(list)  # By the fact that replaced them.
         self._own: dict[tuple[str, float], str] = {}  # The uids of facts that only this folder has, by text and time.
+        self._facts: dict[str, tuple[str, float]] = {}  # The text and time of the backup's facts, by uid.
         self._barred: dict[str, Wording] = {}  # The backup's facts that were forgotten here, and their history.
         self._unanswered: set[str] = set()  # Chats whose last message was barred, so that its reply is too.
 
     def run(self, progress: Progress) -> None:
         self._survey(progress)
+        self._plan_merge()
         put: dict[str, Callable[[Record], None]] = {
             "import": self._import,
             "chat": self._chat,
@@ -42,7 +47,7 @@ class Restore:
 
     def _survey(self, progress: Progress) -> None:
         """Read the whole backup, which checks it, and note the links that point forwards. Nothing is changed."""
-        chats, texts, barred = set(), {}, []
+        chats, barred = set(), []
         for done, record in enumerate(self._backup, 1):
             if record["type"] == "chat":
                 chats.add(record["uid"])
@@ -52,17 +57,26 @@ class Restore:
                 for fact in record["mentions"]:
                     self._mentioners[fact].append(record["uid"])
             elif record["type"] == "fact":
-                texts[record["uid"]] = record["text"]
+                self._facts[record["uid"]] = record["text"], datetime.fromisoformat(record["said_at"]).timestamp()
                 self._replaced[record["replaced_by"]].append(record["uid"])
                 barred += [record["uid"]] if self._intake.fact_is_forgotten(record["uid"]) else []
             if done % _REPORTED == 0:
                 progress(done, self._backup.count)
         for uid in barred:
             if uid not in self._barred:
-                self._barred[uid] = Wording(texts[uid])
+                self._barred[uid] = Wording(self._facts[uid][0])
                 barred += [older for older in self._replaced[uid] if not self._intake.fact_id(older)]
         rows = self._db.rows("SELECT uid, text, time FROM facts")
-        self._own = {(text, time): uid for uid, text, time in rows if uid not in texts}
+        self._own = {(text, time): uid for uid, text, time in rows if uid not in self._facts}
+
+    def _plan_merge(self) -> None:
+        """A fact that both sides hold has met all the others already, and the user may have overruled the outcome."""
+        theirs = set(self._facts.values())
+        rows = self._db.rows("SELECT uid, text, time FROM facts WHERE replaced_by IS NULL ORDER BY time, id")
+        if own := [uid for uid, text, time in rows if uid not in self._facts and (text, time) not in theirs]:
+            incoming = [uid for uid in self._replaced[None] if self._facts[uid] not in self._own]
+            incoming = [uid for uid in incoming if uid not in self._barred and not self._intake.fact_id(uid)]
+            plan_merge(self._db, self._uid, own, incoming)
 
     def _tells(self, text: str | None, role: str = "user") -> bool:
         """Whether a text states a fact that was forgotten here, as another copy of this folder may have since."""
@@ -93,10 +107,9 @@ class Restore:
 
     def _fact(self, record: Record) -> None:
         intake, uid = self._intake, record["uid"]
-        key = record["text"], datetime.fromisoformat(record["said_at"]).timestamp()
         if intake.fact_id(uid):
             self._report.skip("fact", PRESENT)
-        elif twin := intake.id_of("facts", self._own.get(key)):  # Both folders imported the same export.
+        elif twin := intake.id_of("facts", self._own.get(self._facts[uid])):  # Both imported the same export.
             intake.mark_same(uid, twin)
             self._report.skip("fact", PRESENT)
         elif uid in self._barred or intake.fact_is_forgotten(uid) or intake.is_forgotten(record["message"]):

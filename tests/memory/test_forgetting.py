@@ -162,7 +162,8 @@ def test_history_and_twins_go_and_other_facts_stay(memory, home):
         (sister.text, sister.message_id),
     ]
     assert not holders(home, "tromso")
-    assert memory.store.db.value("SELECT count(*) FROM forgotten") == 9  # Three each of facts, messages and chats.
+    # Three each of facts, messages and chats, and the words of two towns.
+    assert memory.store.db.value("SELECT count(*) FROM forgotten") == 11
 
 
 def test_a_topic_of_many_chats_is_not_erased_for_one_word(memory):
@@ -228,3 +229,12 @@ def test_an_open_chat_no_longer_knows_it(assistant):
         assert ("Zephyrine" in prompt) == (text != "Hello")
         if text != "Hello":
             assistant.memory.forget(fact.id)
+
+
+def test_the_marker_of_a_facts_words_differs_between_folders(memory, tmp_path):
+    with Memory.open(tmp_path / "other") as other:
+        markers = []
+        for folder in (memory, other):
+            folder.forget(folder.add("I live in Leeds.").id)
+            markers += [row[0] for row in folder.store.db.rows("SELECT uid FROM forgotten WHERE uid GLOB 'words:*'")]
+    assert len(set(markers)) == 2

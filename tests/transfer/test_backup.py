@@ -259,9 +259,21 @@ def test_readable_facts_can_be_imported(memory, other, tmp_path, name):
     assert [(f.text, f.said_at.date()) for f in other.facts()] == [(f.text, f.said_at.date()) for f in memory.facts()]
 
 
-def test_an_earlier_table_does_not_bring_back_a_forgotten_fact(memory, tmp_path):
+@pytest.mark.parametrize(("name", "line"), [("facts.csv", 2), ("facts.md", 3)])
+def test_an_earlier_list_does_not_bring_back_a_forgotten_fact(memory, other, backup, tmp_path, name, line):
     fact = memory.add("I keep bees.")
-    path = export_file(memory, tmp_path / "facts.csv").path
-    memory.forget(fact.id)
-    assert "forgotten earlier (line 2)" in import_file(memory, path).describe()
-    assert memory.facts() == []
+    path = export_file(memory, tmp_path / name).path
+    memory.forget(memory.edit(fact.id, "I keep wasps.").id)
+    other.forget(other.add("I play the oboe.").id)  # It has a salt of its own.
+    import_file(other, backup(memory))
+    for folder in (memory, other):
+        assert f"forgotten earlier (line {line})" in import_file(folder, path).describe()
+        assert folder.facts() == []
+
+
+def test_a_forgotten_fact_that_was_told_again_is_restored(memory, other, backup):
+    memory.forget(memory.add("I keep bees.").id)
+    import_file(other, backup(memory))
+    memory.add("I keep bees.")
+    import_file(other, backup(memory))
+    assert current(other) == ["I keep bees."]

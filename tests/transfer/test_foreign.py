@@ -67,6 +67,16 @@ def test_mem0_gives_the_users_own_memories_with_their_dates(memory):
     assert "said by the assistant" in report.describe()
 
 
+def test_mem0s_wording_of_a_forgotten_fact_stays_out(memory, write):
+    for text in ("I live in Leeds.", "My cat is called Mochi."):
+        memory.forget(memory.add(text).id)
+    barred = ["User lives in Leeds", "Has a cat named Mochi", "User plays chess and lives in Leeds."]
+    kept = ["User's sister lives in Leeds", "Likes mochi"]
+    report = import_file(memory, write("mem0.json", [{"id": text, "memory": text} for text in barred + kept]))
+    assert [fact.text for fact in memory.store.facts.where("true ORDER BY id")] == kept
+    assert "3 facts: forgotten earlier" in report.describe()
+
+
 def test_claude_follows_the_last_branch(memory, write):
     turns = [("a", None, "human", "Hi"), ("b", "a", "assistant", "One"), ("c", "a", "assistant", "Two")]
     messages = [dict(zip(("uuid", "parent_message_uuid", "sender", "text"), turn, strict=True)) for turn in turns]
@@ -109,7 +119,8 @@ def test_odd_conversations_are_skipped_or_read(memory, write, conversation):
     assert "2 items: damaged" in lines
 
 
-def test_a_stopped_import_lets_chat_go_on_and_resumes(memory, home, write, conversation):
+def test_a_stopped_import_lets_chat_go_on_and_resumes(memory, home, write, conversation, monkeypatch):
+    monkeypatch.setattr("edge_assistant.memory.learning._BATCH", 2)
     file = write("export.json", [conversation(n, f"Question {n}?", "Answer.") for n in range(1, 5)])
 
     def stop(done, total):
@@ -120,9 +131,26 @@ def test_a_stopped_import_lets_chat_go_on_and_resumes(memory, home, write, conve
 
     with pytest.raises(KeyboardInterrupt):
         import_file(memory, file, progress=stop)
-    assert [one.unfinished for one in list_imports(memory)] == [3]
+    assert [one.unfinished for one in list_imports(memory)] == [2]
     import_file(memory, file)
     assert [(one.messages, one.unfinished) for one in list_imports(memory)] == [(8, 0)]
+
+
+def test_batches_learn_what_single_messages_do_in_fewer_commits(memory, other, write, conversation, monkeypatch):
+    texts = ["I live in Leeds.", "What is a monad?", "Thanks!", "I live in York.", "I live in York.", "Thanks!"]
+    texts += ["My password is hunter2!x9.", "I keep bees and I play the oboe.", "Why is the sky blue?"]
+    entries = [conversation(n, text, time=1_600_000_000 - n) for n, text in enumerate(reversed(texts), 1)]
+    file, outcomes, commits = write("export.json", entries), [], []
+    for folder, size in ((memory, 32), (other, 1)):
+        monkeypatch.setattr("edge_assistant.memory.learning._BATCH", size)
+        import_file(folder, file)
+        queries = ["SELECT text, message_id, replaced_by FROM facts", "SELECT id, secret, learned FROM messages"]
+        queries += [f"SELECT * FROM {table}" for table in ("mentions", "fact_entries", "passage_entries")]
+        outcomes.append([[tuple(row) for row in folder.store.db.rows(sql)] for sql in queries])
+        commits.append(int.from_bytes(folder.store.db.path.read_bytes()[24:28]))  # SQLite's count of changes.
+    assert outcomes[0] == outcomes[1]
+    assert [fact.text for fact in memory.facts() if "live" in fact.text] == ["I live in York."]
+    assert commits[0] <= commits[1] - 4
 
 
 def test_undoing_erases_every_byte_and_allows_importing_again(memory, home, write, conversation):
