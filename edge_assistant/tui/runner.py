@@ -128,7 +128,8 @@ class Runner:
             return erasures, entries, earlier_input(store), None if entries else opening_line(session.memory, now())
 
         self._erasures, entries, earlier, greeting = await session.run(read)
-        self._answered = self._undoable = None
+        reopened = await session.run(session.reopen_turn)
+        self._answered, self._undoable = entries[-1] if entries and reopened else None, None
         self.screen.app.clear_notifications()
         self.screen.prompt.set_history(earlier + [text for name, text in session.pending if name == "say"])
         await self.screen.transcript.show(entries)

@@ -111,6 +111,21 @@ class Session:
             self.chat.stop()
         deque(reply, maxlen=0)
 
+    def reopen_turn(self) -> bool:
+        """Make a resumed chat's last message the one to retry. Returns whether there is one."""
+        from edge_assistant.chat.chat import Turn
+
+        chats = self.memory.store.chats
+        asked = [message for message in chats.messages(self.chat.id or 0, last=2) if message.role == "user"]
+        if self.chat.last or not asked:
+            return False
+        message, reply = asked[-1], chats.reply_to(asked[-1])
+        self.chat.last = turn = Turn(message.text, message.said_at, None if self.chat.private else message)
+        if reply:
+            # A retry takes `reply` out of the generator's context, which a resumed secret is never put into.
+            turn.reply, turn.reply_id = "" if message.secret else reply.text, reply.id
+        return True
+
     def save(self, text: str) -> Message:
         """Add a message to the chat, without a reply."""
         self.check_writable()

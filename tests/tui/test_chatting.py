@@ -34,6 +34,22 @@ async def test_an_early_message_is_answered_then_retried_and_copied(launch, home
     assert saved(home) == [("user", "Name a colour."), ("assistant", entry.reply)]
 
 
+@pytest.mark.parametrize("private", [False, True])
+@pytest.mark.parametrize("answered", [False, True])
+async def test_a_resumed_chats_last_message_can_be_retried(launch, home, scripted, private, answered):
+    before = [("user", "Hello"), ("assistant", "Hi."), ("user", "Name a colour."), ("assistant", "Red.")]
+    before = before if answered else before[:-1]
+    with Memory.open(home) as memory:
+        for role, text in before:
+            memory.store.chats.add_message("chat", role, text, datetime(2024, 1, 1, tzinfo=UTC))
+    scripted("Blue.")
+    async with launch(resume=True, private=private) as user:
+        await user.send("/retry")
+        assert [(entry.text, entry.reply) for entry in user.entries] == [("Hello", "Hi."), ("Name a colour.", "Blue.")]
+        assert len(user.app.chat.session.chat._transcript.exchanges) == 2
+    assert saved(home) == (before if private else [*before[:3], ("assistant", "Blue.")])
+
+
 async def test_the_prompt(launch, home):
     async with launch() as user:
         await user.paste("one\rtwo")
