@@ -5,19 +5,27 @@ from pathlib import Path
 import numpy as np
 import torch
 import typer
+from safetensors.numpy import load_file
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from edge_assistant.export.generator.checkpoint import Checkpoint
+from edge_assistant.export.generator.layer import adapted
 from edge_assistant.export.public_data import PublicData
+from edge_assistant.inference.build_record import BuildRecord, calibration_for
 from edge_assistant.inference.generator import Generator
 from edge_assistant.paths import generator_folder, model_source
 
 
 def reference(model: str, data: Path) -> list[tuple[list[int], torch.Tensor]]:
     """Three chats of three turns: the tokens of each, and the float32 model's log probabilities."""
-    folder = Checkpoint(model_source(model)).download()[0].parent
+    checkpoint = Checkpoint(model_source(model))
+    folder = checkpoint.download()[0].parent
     tokenizer = AutoTokenizer.from_pretrained(folder)
     original = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    shipped = calibration_for(BuildRecord.check(model, contents=False).weights)
+    tensors = load_file(shipped) if shipped else {}
+    for name in (key.removesuffix(".up") for key in tensors if key.endswith("_proj.up")):
+        original.get_submodule(name).weight.data = torch.from_numpy(adapted(checkpoint, name, tensors))
     rows = [row for row in PublicData(data).dolly() if 150 < len(row["response"]) < 600][-9:]
     turns = [
         {"role": role, "content": row[field]}

@@ -11,7 +11,7 @@ from edge_assistant.files import fingerprint
 from edge_assistant.inference.shipped import SHIPPED, manifest
 from edge_assistant.paths import PROFILES, generator_folder, models_folder
 
-RECORD = "build.json"
+RECORD, GRAPH, WEIGHTS = "build.json", "generator.onnx", "generator.data"
 RECIPE = 1  # Raise it when the graph or this record changes: users are then told to run setup again.
 
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
-from edge_assistant.inference.build_record import BuildRecord
-from edge_assistant.inference.runtime import open_session, open_tokenizer
+from edge_assistant.inference.build_record import GRAPH, WEIGHTS, BuildRecord
+from edge_assistant.inference.runtime import open_large_session, open_tokenizer
 from edge_assistant.inference.sampling import Sampler
 from edge_assistant.paths import generator_folder
 
@@ -33,6 +33,18 @@ class Interrupt:
         return bool(self.options.terminate)
 
 
+def _guess(text: Sequence[int]) -> list[int]:
+    """The token that followed the longest earlier copy of the text's ending, if there is one (prompt lookup)."""
+    tokens = np.array(text)
+    ends = np.flatnonzero(tokens[:-1] == tokens[-1])
+    for back in range(1, min(4, len(tokens))):
+        longer = ends[(ends >= back) & (tokens[ends - back] == tokens[-1 - back])]
+        if not len(longer):
+            break
+        ends = longer
+    return [text[end + 1] for end in ends[-1:]]
+
+
 class Generator:
     """Not safe for two threads at once."""
 
@@ -49,11 +61,12 @@ class Generator:
         special = {id_ for id_, token in self._tokenizer.get_added_tokens_decoder().items() if token.special}
         self._stops = special | set(turns["stop_ids"])
 
-        self._session = open_session(folder / "generator.onnx", threads=threads)
+        self._session, self._weights = open_large_session(folder / GRAPH, folder / WEIGHTS, threads=threads)
         slots = [value for value in self._session.get_inputs() if value.name.startswith("past.")]
         shape = (len(slots), 1, slots[0].shape[1], self.context, slots[0].shape[3])  # Keys and values alternate.
         # A plain mapping takes memory only as tokens fill it; numpy's own would ask for huge pages.
-        self._cache = np.frombuffer(mmap.mmap(-1, 4 * int(np.prod(shape))), np.float32).reshape(shape)
+        dtype = np.dtype(np.int8 if "int8" in slots[0].type else np.float32)
+        self._cache = np.frombuffer(mmap.mmap(-1, dtype.itemsize * int(np.prod(shape))), dtype).reshape(shape)
         self._binding = self._session.io_binding()
         for slot, buffer in enumerate(self._cache):
             value = ort.OrtValue.ortvalue_from_numpy(buffer)
@@ -119,12 +132,20 @@ class Generator:
         """Each new token with its text, which is empty until a character is whole."""
         stream = DecodeStream(skip_special_tokens=True)
         reply: list[int] = []
-        while len(reply) != limit and len(prompt) + len(reply) < self.context:
-            logits = self.logits([*prompt, *reply], interrupt)
-            if logits is None or (token := sampler.choose(logits[0], reply)) in self._stops:
+        room = min(self.context - len(prompt), self.context if limit is None else limit)
+        while len(reply) < room:
+            text = [*prompt, *reply]
+            guess = _guess(text) if reply else []  # Two tokens take little longer than one.
+            logits = self.logits(text + guess, interrupt, rows=1 + len(guess))
+            if logits is None:
                 return
-            reply.append(token)
-            yield token, stream.step(self._tokenizer, token) or ""
+            for row in logits:
+                if (token := sampler.choose(row, reply)) in self._stops:
+                    return
+                reply.append(token)
+                yield token, stream.step(self._tokenizer, token) or ""
+                if [token] != guess or len(reply) == room or interrupt:
+                    break
 
     def drop(self, start: int, end: int) -> None:
         """Cut tokens out of the cache, and turn the keys after them to their new positions, to save reading them."""
@@ -137,5 +158,7 @@ class Generator:
                 if slot % 2 == 0:
                     first, second = np.split(kept, 2, -1)
                     kept = np.concatenate([first * cos - second * sin, second * cos + first * sin], -1)
+                    if buffer.dtype == np.int8:  # Partner channels share a scale, so their codes turn as they do.
+                        kept = np.rint(kept).clip(-127, 127)
                 buffer[:, :, start : start + moved] = kept
         del self.tokens[start:end]

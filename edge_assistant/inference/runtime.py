@@ -1,6 +1,8 @@
 """Opens ONNX sessions and tokenizers, and batches their inputs."""
 
+import mmap
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +13,32 @@ from tokenizers import Encoding, Tokenizer
 _BATCH_TOKENS = 512
 
 
-def open_session(path: Path, *, threads: int = 0) -> ort.InferenceSession:
+def open_session(path: Path, *, threads: int = 0, options: ort.SessionOptions | None = None) -> ort.InferenceSession:
     """Open a graph on the CPU. Zero threads means one for each physical core."""
-    options = ort.SessionOptions()
+    options = options or ort.SessionOptions()
+    options.add_session_config_entry("session.prepack.enable_parallel", "1")
     options.intra_op_num_threads = threads
     options.log_severity_level = 4  # Failures are raised; a log line would tear the app's screen.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return ort.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+
+
+def open_large_session(path: Path, weights: Path, *, threads: int = 0) -> tuple[ort.InferenceSession, mmap.mmap]:
+    """Open a graph whose weights lie beside it. Their mapping must be kept for as long as the session.
+
+    The runtime repacks nearly all of them, so the file's pages are given back as it goes.
+    """
+    with weights.open("rb") as file:
+        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    options, buffer = ort.SessionOptions(), np.frombuffer(mapping, np.uint8)
+    options.add_external_initializers_from_files_in_memory([weights.name], [buffer], [len(buffer)])
+    options.add_session_config_entry("session.use_external_initializer_file_buffers_directly", "1")
+    with ThreadPoolExecutor() as pool:
+        opening = pool.submit(open_session, path, threads=threads, options=options)
+        while wait([opening], 0.1).not_done:
+            mapping.madvise(mmap.MADV_DONTNEED)
+    mapping.madvise(mmap.MADV_DONTNEED)
+    return opening.result(), mapping
 
 
 def open_tokenizer(path: Path) -> Tokenizer:

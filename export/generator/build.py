@@ -16,7 +16,7 @@ from edge_assistant.export.generator.template import turn_format
 from edge_assistant.files import fingerprint
 from edge_assistant.inference.build_record import RECORD, BuildRecord, calibration_for
 from edge_assistant.inference.shipped import checksum
-from edge_assistant.paths import generator_folder, model_source
+from edge_assistant.paths import PROFILES, generator_folder, model_source
 from edge_assistant.settings import Settings
 
 
@@ -41,7 +41,8 @@ class Build:
         shape, download = self.checkpoint.shape, self.checkpoint.download_size()
         layer = shape.hidden * (2 * (shape.heads + shape.kv_heads) * shape.head_size + 3 * shape.feed_forward)
         size = int(0.7 * shape.layers * layer + 1.13 * (2 - shape.tied) * shape.vocabulary * shape.hidden)
-        cache = Settings.context * shape.layers * 2 * shape.kv_heads * shape.head_size * 4
+        width = 1 if self.checkpoint.source == PROFILES["quality"] else 4
+        cache = Settings.context * shape.layers * 2 * shape.kv_heads * shape.head_size * width
         return Costs(download, disk=download + size, memory=size + cache + 500_000_000)
 
     def run(self, advance: Callable[[], object] = lambda: None, *, quantized: bool = True) -> Path:

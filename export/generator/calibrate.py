@@ -8,34 +8,50 @@ from pathlib import Path
 import numpy as np
 import torch
 from rich.progress import track
-from safetensors.numpy import save_file
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from edge_assistant.export.generator.checkpoint import Checkpoint
 from edge_assistant.export.generator.layer import MATRICES
 from edge_assistant.export.public_data import PublicData
-from edge_assistant.export.small_model import record_checksums
-from edge_assistant.inference.shipped import checksum
-from edge_assistant.paths import model_source
 
 _MATRIX_OF = {"q": "qkv", "k": "qkv", "v": "qkv", "o": "out", "gate": "gate", "up": "up", "down": "down"}
 _EIGHT_BIT_SHARE = 0.1  # Keeps the 1.7B under 1.25 GB.
+_HEADROOM = 1.1
+_UNUSUAL = """I'm Zoë, my flight BA2490 is on 3 May 2027 at 14:35 🙂 ¿Qué tal? Привет. 我住在北京。 Why does this fail?
+```python
+def total(rows: list[dict]) -> float:
+    return sum(row["price"] * 1.2 for row in rows if row.get("id") != 0x1F)
+```
+SELECT * FROM t WHERE a <= 10; | x | y | https://example.org/a?b=1"""
 
 
-def calibrate(model: str, data: PublicData, output: Path, *, chats: int = 24) -> Path:
-    checkpoint = Checkpoint(model_source(model))
-    [weights] = checkpoint.download()
-    pairs = [row for row in data.dolly() if 150 < len(row["response"]) < 600][:chats]
-    meter = _Meter(weights.parent)
-    for row in track(pairs, "Calibrating"):
+def _exchanges(data: PublicData, count: int) -> list[dict[str, str]]:
+    return [row for row in data.dolly() if 150 < len(row["response"]) < 600][:count]
+
+
+def calibrate(checkpoint: Checkpoint, data: PublicData, *, chats: int = 24) -> dict[str, np.ndarray]:
+    meter = _Meter(checkpoint.folder)
+    for row in track(_exchanges(data, chats), "Calibrating"):
         meter.read(row["instruction"], row["response"])
     arrays = {name: (total / total.median()).numpy() for name, total in meter.channels.items() if "gate" not in name}
-    path = output / f"{checksum(weights)}.safetensors"
-    output.mkdir(parents=True, exist_ok=True)
-    save_file(arrays | {"bits": meter.bits(checkpoint.shape.layers)}, path)
-    record_checksums(output)
-    return path
+    return arrays | {"bits": meter.bits(checkpoint.shape.layers)}
+
+
+@torch.no_grad()
+def cache_scales(checkpoint: Checkpoint, data: PublicData, *, chats: int = 24) -> np.ndarray:
+    """[2 * layers, 1, KV heads, 1, head size]: the step of each channel in 8 bits. Keys and values alternate."""
+    tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder)
+    model = AutoModelForCausalLM.from_pretrained(checkpoint.folder, dtype=torch.float32).model
+    texts = [f"{row['instruction']}\n{row['response']}" for row in _exchanges(data, chats)]
+    peaks = []
+    for text in track([*("\n".join(texts[i : i + 4]) for i in range(0, len(texts), 4)), _UNUSUAL], "Sizing the cache"):
+        tokens = tokenizer.apply_chat_template([{"role": "user", "content": text}], return_tensors="pt")
+        layers = model(tokens).past_key_values.layers
+        # Rotation mixes each key channel with its partner, so the two share a step.
+        sizes = [(x.keys.hypot(x.keys.roll(checkpoint.shape.head_size // 2, -1)), x.values.abs()) for x in layers]
+        peaks.append(torch.stack([size.amax(2, keepdim=True) for pair in sizes for size in pair]))
+    return (torch.stack(peaks).amax(0) * _HEADROOM / 127).numpy()
 
 
 class _Meter:
@@ -67,9 +83,8 @@ class _Meter:
     def read(self, question: str, reply: str) -> None:
         chat = [{"role": "user", "content": question}, {"role": "assistant", "content": reply}]
         logits = self.model(self.tokenizer.apply_chat_template(chat, return_tensors="pt")).logits[0].float()
-        sampled = torch.multinomial(logits.detach().softmax(-1), 1)[
-            :, 0
-        ]  # Its own samples give the Fisher information.
+        # Its own samples give the Fisher information.
+        sampled = torch.multinomial(logits.detach().softmax(-1), 1)[:, 0]
         nn.functional.cross_entropy(logits, sampled, reduction="sum").backward()
 
     def bits(self, layers: int) -> np.ndarray:

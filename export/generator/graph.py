@@ -15,8 +15,8 @@ import onnx_ir as ir
 from edge_assistant.export.blocks import Floats, quantize
 from edge_assistant.export.generator.checkpoint import Checkpoint
 from edge_assistant.export.generator.layer import Layer, Matrix, read_layer
+from edge_assistant.inference.build_record import GRAPH, WEIGHTS
 
-GRAPH, WEIGHTS = "generator.onnx", "generator.data"
 MAX_POSITIONS = 8192
 _BLOCK = 32
 _FUSED = {"GatherBlockQuantized", "GroupQueryAttention", "MatMulNBits", "QuickGelu", "SkipSimplifiedLayerNormalization"}
@@ -57,8 +57,8 @@ class _Builder:
         self.graph.inputs.append(ir.val(name, dtype, ir.Shape(shape)))
         return self.graph.inputs[-1]
 
-    def output(self, value: ir.Value, name: str) -> None:
-        value.name, value.dtype = name, ir.DataType.FLOAT
+    def output(self, value: ir.Value, name: str, dtype: ir.DataType = ir.DataType.FLOAT) -> None:
+        value.name, value.dtype = name, dtype
         self.graph.outputs.append(value)
 
     def constant(self, array: np.ndarray) -> ir.Value:
@@ -134,12 +134,16 @@ class _Builder:
                 parts[i] = self.reshape(by_head, 1, -1, sizes[i])
         slots = (2 * index, 2 * index + 1)
         cache: list[int | str] = [1, shape.kv_heads, "context", shape.head_size]
-        past = [self.input(f"past.{slot}", ir.DataType.FLOAT, cache) for slot in slots]
-        heads = {"num_heads": shape.heads, "kv_num_heads": shape.kv_heads, "do_rotary": 1}
+        dtype = ir.DataType.FLOAT if layer.cache_scales is None else ir.DataType.INT8
+        past = [self.input(f"past.{slot}", dtype, cache) for slot in slots]
+        heads: dict[str, Any] = {"num_heads": shape.heads, "kv_num_heads": shape.kv_heads, "do_rotary": 1}
         inputs = [*parts, *past, *self.lengths, *self.rotations]
+        if layer.cache_scales is not None:
+            inputs += [None, None, None, *map(self.constant, layer.cache_scales)]
+            heads |= {"k_quant_type": "PER_CHANNEL", "v_quant_type": "PER_CHANNEL", "kv_cache_bit_width": 8}
         attended, *present = self.node("GroupQueryAttention", *inputs, outputs=3, **heads)
         for slot, value in zip(slots, present, strict=True):
-            self.output(value, f"present.{slot}")
+            self.output(value, f"present.{slot}", dtype)
         return attended
 
     def layer(self, index: int, layer: Layer, hidden: ir.Value, residual: ir.Value | None) -> tuple[ir.Value, ir.Value]:

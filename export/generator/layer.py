@@ -1,5 +1,7 @@
 """Reads one layer's weights and, given calibration, rebalances them so that they lose less when quantized.
 
+A calibration file may also hold an adapter, which is merged first.
+
 Calibration is the mean square of each matrix's input channels on chat text. A loud channel's weights are scaled up, and
 whatever feeds that channel is scaled down (Lin 2023, AWQ). The layer computes the same thing, but the weights that
 matter most are rounded more finely, and so are the activations, which the kernels quantize to 8 bits.
@@ -34,13 +36,21 @@ class Layer:
     gate: Matrix
     up: Matrix
     down: Matrix
+    cache_scales: Floats | None = None  # Of the keys and the values, if they are kept in 8 bits.
+
+
+def adapted(checkpoint: Checkpoint, name: str, calibration: Mapping[str, Floats] | None) -> Floats:
+    weight = checkpoint[f"{name}.weight"]
+    if calibration and f"{name}.up" in calibration:
+        weight = weight + np.matmul(calibration[f"{name}.up"], calibration[f"{name}.down"], dtype=np.float32)
+    return weight
 
 
 def read_layer(checkpoint: Checkpoint, index: int, calibration: Mapping[str, Floats] | None) -> Layer:
     prefix = f"model.layers.{index}"
 
     def matrix(*names: str) -> Matrix:
-        weight = np.concatenate([checkpoint[f"{prefix}.{name}_proj.weight"] for name in names])
+        weight = np.concatenate([adapted(checkpoint, f"{prefix}.{name}_proj", calibration) for name in names])
         biases = [checkpoint[key] for name in names if (key := f"{prefix}.{name}_proj.bias") in checkpoint]
         return Matrix(weight, np.concatenate(biases) if biases else None)
 
@@ -55,6 +65,8 @@ def read_layer(checkpoint: Checkpoint, index: int, calibration: Mapping[str, Flo
         down=matrix("mlp.down"),
     )
     if calibration:
+        if "cache" in calibration:
+            layer.cache_scales = calibration["cache"][2 * index : 2 * index + 2]
         layer.out.importance = calibration[f"{index}.out"]
         layer.up.weight /= _rebalance(calibration[f"{index}.down"], layer.down)[:, None]
         layer.attention_norm /= _rebalance(calibration[f"{index}.qkv"], layer.qkv)

@@ -61,6 +61,15 @@ def test_dropped_tokens_leave_the_rest_where_a_fresh_read_would_put_it(generator
     np.testing.assert_allclose(shifted, generator._cache[:2, :, :, :20], atol=1e-3)
 
 
+def test_guessing_ahead_gives_the_same_reply_in_fewer_steps(generator, monkeypatch):
+    prompt, run, steps = generator.encode(" Zoe Vasquez keeps bees in Tartu." * 3)[:-6], generator._run, []
+    monkeypatch.setattr(generator, "_run", lambda *arguments: steps.append(1) or run(*arguments))
+    guessed = list(generator.generate(prompt, Sampler(), limit=5))
+    assert len(steps) < len(guessed) == 5
+    monkeypatch.setattr("edge_assistant.inference.generator._guess", lambda text: [])
+    assert list(generator.generate(prompt, Sampler(), limit=5)) == guessed
+
+
 def test_a_loop_is_broken():
     reply = []
     for step in range(60):
