@@ -32,6 +32,14 @@ def model():
 
 
 @pytest.fixture(scope="session")
+def public_data(pytestconfig):
+    folder = pytestconfig.rootpath.parent / "shared/data"
+    if not folder.is_dir():
+        pytest.skip("needs the public data of docs/models.md in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
 def specialists():
     return Specialists()
 

@@ -213,7 +213,7 @@ class Chat:
         last = chats.where("chat_id IS NOT ? ORDER BY time DESC LIMIT 1", self.id)
         system = system_text(self._memory.settings.instructions)
         system += date_text(at.date(), last[0].said_at.astimezone(at.tzinfo).date() if last else None)
-        standing = self._memory.recaller.standing()
+        standing = [memory.text for memory in self._memory.recaller.standing()]
         transcript = Transcript(generator, system + standing_text(standing))
         if old and self._stamp and self._stamp[0] == stamp[0]:
             transcript.exchanges = old.exchanges

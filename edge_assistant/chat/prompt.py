@@ -12,6 +12,7 @@ _SYSTEM = (
     "You cannot set reminders or open links. Answer briefly."
 )
 _ADVICE = re.compile(r"\?|\b(should|suggest\w*|recommend\w*|ideas?|tips?|advice|what|which|where|how)\b", re.IGNORECASE)
+_YOU = {"i": " you", "we": " you", "my": " your", "our": " your"}
 NEVER_TOLD = "You haven't told me that, so I don't know."
 UNSURE = "(If I have not told you this, say so.)\n"
 
@@ -47,7 +48,8 @@ def reply_opening(memories: Sequence[Recalled], message: str) -> str:
     if any(memory.answer for memory in memories):
         return "You told me"
     wants_advice = _ADVICE.search(message) and len(message) < 300
-    return "Since you" if wants_advice and any(memory.fact for memory in memories) else ""
+    subject = next((re.split(r"\W", memory.text.lower())[0] for memory in memories if memory.fact), None)
+    return f"Since{_YOU.get(subject, '')}" if wants_advice and subject is not None else ""
 
 
 def acknowledgement(message: str, *, private: bool) -> str:
@@ -56,5 +58,5 @@ def acknowledgement(message: str, *, private: bool) -> str:
     return "I'll remember that" if asked and not private else "Thanks for telling me."
 
 
-def standing_text(memories: Sequence[Recalled]) -> str:
-    return f'\nThe user has said: "{" ".join(memory.text for memory in memories)}"' if memories else ""
+def standing_text(facts: Sequence[str]) -> str:
+    return f'\nThe user has said: "{" ".join(facts)}"' if facts else ""

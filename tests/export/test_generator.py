@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,11 +12,15 @@ from hypothesis import strategies as st
 
 from edge_assistant.errors import ModelError
 from edge_assistant.export.blocks import quantize
+from edge_assistant.export.generator.adapter import train_adapter
 from edge_assistant.export.generator.build import Build
+from edge_assistant.export.generator.calibrate import cache_scales
 from edge_assistant.export.generator.checkpoint import Checkpoint
 from edge_assistant.export.generator.graph import write_graph
+from edge_assistant.export.public_data import PublicData
 from edge_assistant.inference.build_record import BuildRecord
 from edge_assistant.inference.generator import Generator
+from edge_assistant.paths import generator_folder
 
 LLAMA_3 = {"rope_type": "llama3", "factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
 ARCHITECTURES = [
@@ -60,19 +66,53 @@ def test_the_graph_agrees_with_transformers(tiny, family, settings):
     assert np.corrcoef(Generator(folder).logits(tokens, rows=3).ravel(), expected.ravel())[0, 1] > 0.9
 
 
-def test_rebalancing_leaves_the_function_unchanged(tiny):
-    folder, network = tiny()
+def calibrated(folder, **tensors):
+    """An unquantized generator, built with random channel statistics and these further tensors."""
     build, random = Build(folder), np.random.default_rng(0)
     built = build.run(quantized=False)
     sizes = {"qkv": 64, "out": 64, "up": 64, "down": 96}
-    statistics = {f"{i}.{name}": random.lognormal(0, 2, n).astype("f4") for i in (0, 1) for name, n in sizes.items()}
-    write_graph(build.checkpoint, built, quantized=False, calibration=statistics | {"bits": np.full((2, 5), 4)})
+    tensors |= {f"{i}.{name}": random.lognormal(0, 2, n).astype("f4") for i in (0, 1) for name, n in sizes.items()}
+    write_graph(build.checkpoint, built, quantized=False, calibration=tensors | {"bits": np.full((2, 5), 4)})
     with pytest.raises(ModelError, match="damaged"):
         Generator(folder)
     record = json.loads((built / "build.json").read_text())
     (built / "build.json").write_text(json.dumps(record | {"files": {}}))
+    return Generator(folder)
+
+
+def test_rebalancing_leaves_the_function_unchanged(tiny):
+    folder, network = tiny()
     expected = network(torch.tensor([[5, 6, 7]])).logits[0, -1:].numpy()
-    np.testing.assert_allclose(Generator(folder).logits([5, 6, 7]), expected, atol=2e-3)
+    np.testing.assert_allclose(calibrated(folder).logits([5, 6, 7]), expected, atol=2e-3)
+
+
+def test_an_adapter_trains_and_is_merged(tiny, model, public_data, tmp_path):
+    folder, network = tiny()
+    teacher = generator_folder(model)
+    teacher.parent.mkdir()
+    teacher.symlink_to(Path(os.environ["EDGE_ASSISTANT_TEST_MODELS"], teacher.name))
+    adapter, before, after = train_adapter(
+        Checkpoint(folder), PublicData(public_data), tmp_path, teacher=model, steps=2
+    )
+    assert before != after
+    for name in {key.rsplit(".", 1)[0] for key in adapter}:
+        change = adapter[f"{name}.up"].astype("f4") @ adapter[f"{name}.down"].astype("f4")
+        network.get_submodule(name).weight += torch.from_numpy(change)
+    expected = network(torch.tensor([[5, 6, 7]])).logits[0, -1:].numpy()
+    np.testing.assert_allclose(calibrated(folder, **adapter).logits([5, 6, 7]), expected, atol=2e-3)
+
+
+def test_an_eight_bit_cache_stays_close_even_after_tokens_are_dropped(tiny, public_data):
+    folder, _ = tiny()
+    scales, tokens = cache_scales(Checkpoint(folder), PublicData(public_data), chats=4), list(range(100, 160))
+    results = []
+    for tensors in ({}, {"cache": scales}):
+        generator = calibrated(folder, **tensors)
+        generator.read(tokens)
+        generator.drop(5, 45)
+        results.append(generator.logits([*generator.tokens, 7]))
+    assert generator._cache.dtype == np.int8
+    np.testing.assert_allclose(*results, atol=0.1)
 
 
 def test_the_turn_format_is_the_chat_template(model):
