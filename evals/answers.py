@@ -16,9 +16,8 @@ from edge_assistant.inference.generator import Generator
 from edge_assistant.inference.sampling import Sampler
 from edge_assistant.memory.dates import periods, with_dates
 from edge_assistant.memory.memory import Memory
-from edge_assistant.memory.specialists import Specialists
 from evals.intervals import ratio_interval
-from evals.retrieval import locomo
+from evals.retrieval import locomo, observed
 
 _CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 _SYSTEM = "Answer the question from the dated messages. Reply with a short phrase in their words, not a sentence."
@@ -76,12 +75,9 @@ def main(
     histories = list(locomo(data))
     asked = [(history.name, question, at) for history in histories for question, at, _ in history.questions]
     random.Random(seed).shuffle(asked)
-    generator, models, results = Generator(model, threads=threads), Specialists(threads), defaultdict(list)
+    generator, results = Generator(model, threads=threads), defaultdict(list)
     for history in histories:
-        with Memory.open(work / history.name) as opened:
-            memory = Memory(opened.store, opened.settings, models)
-            for text, at, chat in history.messages[memory.store.db.value("SELECT count(*) FROM messages") :]:
-                memory.observe(text, at=at, chat=chat)
+        with observed(history, work) as memory:
             for name, question, at in asked[:questions]:
                 if name == history.name:
                     answer, category = labels[name, question]

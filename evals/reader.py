@@ -1,26 +1,26 @@
 """The reader on the lines of its data that training sets aside: `ask` over a store of them, and revision pairs."""
 
 import random
-import re
 
 import typer
 
-from edge_assistant.export.reader.pairs import lines, revision_pairs
+from edge_assistant.export.reader.corpus import lines, told_alone
+from edge_assistant.export.reader.pairs import revision_pairs
 from edge_assistant.memory.revision import REPEATS, REPLACES
 from evals.extraction import MODELS, empty_memory, report
 
 
 def main() -> None:
-    rows, results = lines("questions.txt", set_aside=True), []
+    told, results = told_alone(set_aside=True), []
     for person in range(5):  # About 20 facts each.
         with empty_memory() as memory:
-            for marked, *_ in rows[person::5]:
-                memory.add(re.sub(r"[][]", "", marked))
-            for marked, question, close, *_ in rows[person::5]:
-                found, wanted = memory.ask(question), re.split(r"[][]", marked)[1]
-                answer = (found and found.answer) or ""
-                results.append(("answerable", bool(answer) and (wanted in answer or answer in wanted)))
-                results.append(("never told", memory.ask(close) is None))
+            for one in told[person::5]:
+                memory.add(one.text)
+            for one in told[person::5]:
+                for kind, question in zip(("reworded", "plain"), one.questions[::-1], strict=False):
+                    answer = ((found := memory.ask(question)) and found.answer) or ""
+                    results.append((kind, bool(answer) and (one.answer in answer or answer in one.answer)))
+                results += [("never told", memory.ask(question) is None) for question in one.unanswered]
     report(results)
     pairs = list(revision_pairs(lines("revisions.txt", set_aside=True), random.Random(0)))
     relations = MODELS.reader.relate([(pair.first, pair.second) for pair in pairs])

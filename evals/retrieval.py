@@ -1,19 +1,29 @@
-"""Evidence found in the top 10 messages, on LoCoMo or LongMemEval-S, by each stage of search."""
+"""Evidence found in the top 10 messages, on LoCoMo, LongMemEval-S or MSC, by each stage of search."""
 
 import gzip
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
+import torch
 import typer
+from transformers import AutoModel, AutoTokenizer
 
+from edge_assistant.export.encoder.examples import conversations
+from edge_assistant.export.encoder.export import ENCODER, REVISION
+from edge_assistant.export.encoder.train import vectors
+from edge_assistant.export.public_data import PublicData
+from edge_assistant.export.training import DEVICE
 from edge_assistant.memory.memory import Memory
 from evals.extraction import MODELS
+
+_NAMES = ("Anna", "Ben", "Cara", "Dev", "Eli", "Fay", "Gus", "Hana")  # Few, so that a name does not give a chat away.
 
 
 class History(NamedTuple):
@@ -56,6 +66,29 @@ def longmemeval(data: Path) -> Iterator[History]:
                 yield History(row["question_id"], messages, [(row["question"], when(row["question_date"]), evidence)])
 
 
+def msc(data: Path) -> Iterator[History]:
+    """The conversations set aside from training that have our questions, all in one store."""
+    history, at = History("msc", [], []), datetime(2026, 1, 1, tzinfo=UTC)
+    labelled = [one for one in conversations(PublicData(data), set_aside=True) if one[1]]
+    for i, (turns, queries) in enumerate(labelled):
+        names = [_NAMES[2 * i % len(_NAMES) + speaker] for speaker in (0, 1)]
+        texts = {key: f"{names[speaker]}: {text}" for key, (speaker, text) in turns.items()}
+        history.messages.extend((text, at, f"{i} {key[0]}") for key, text in texts.items())
+        history.questions.extend(
+            (query.format(A=names[0], B=names[1]), at, {texts[key] for key in keys}) for query, *keys in queries
+        )
+    yield history
+
+
+@contextmanager
+def observed(history: History, work: Path) -> Iterator[Memory]:
+    with Memory.open(work / history.name) as opened:
+        memory = Memory(opened.store, opened.settings, MODELS)
+        for text, at, chat in history.messages[memory.store.db.value("SELECT count(*) FROM messages") :]:
+            memory.observe(text, at=at, chat=chat)
+        yield memory
+
+
 def stages(memory: Memory, question: str, at: datetime) -> dict[str, set[str]]:
     passages = memory.store.passages
 
@@ -64,22 +97,34 @@ def stages(memory: Memory, question: str, at: datetime) -> dict[str, set[str]]:
 
     return {
         "BM25": texts(list(passages.matching(question, 10))),
-        "dense": texts(passages.index.nearest(memory.models.encoder.question(question), 10)),
+        "trained dense": texts(passages.index.nearest(memory.models.encoder.question(question), 10)),
         "hybrid": {message.text for message in memory.search_messages(question, at=at, rerank=False)},
         "reranked": {message.text for message in memory.search_messages(question, at=at)},
     }
 
 
-def main(name: str, data: Path, work: Path, histories: int = 1000) -> None:
-    """NAME is locomo or longmemeval. The stores are kept in WORK for the next run."""
+@torch.no_grad()
+def untrained_dense(history: History) -> list[set[str]]:
+    """For each question, the top 10 messages by e5-small-v2 as it comes."""
+    model, tokenizer = (auto.from_pretrained(ENCODER, revision=REVISION) for auto in (AutoModel, AutoTokenizer))
+    texts = sorted({text for text, *_ in history.messages}, key=len)
+    stored = torch.cat(
+        [vectors(model.to(DEVICE), tokenizer, "passage", texts[i : i + 16]) for i in range(0, len(texts), 16)]
+    )
+    asked = vectors(model, tokenizer, "query", [question for question, *_ in history.questions])
+    return [{texts[place] for place in row} for row in (asked @ stored.T).topk(10).indices.tolist()]
+
+
+SOURCES = {"locomo": locomo, "longmemeval": longmemeval, "msc": msc}
+
+
+def main(name: str, data: Path, work: Path, every: int = 1) -> None:
+    """NAME is locomo, longmemeval or msc. `--every 3` takes a third of the histories. WORK keeps the stores."""
     shares = defaultdict(list)
-    for history in islice({"locomo": locomo, "longmemeval": longmemeval}[name](data), histories):
-        with Memory.open(work / history.name) as opened:
-            memory = Memory(opened.store, opened.settings, MODELS)
-            for text, at, chat in history.messages[memory.store.db.value("SELECT count(*) FROM messages") :]:
-                memory.observe(text, at=at, chat=chat)
-            for question, at, evidence in history.questions:
-                for stage, found in stages(memory, question, at).items():
+    for history in islice(SOURCES[name](data), 0, None, every):
+        with observed(history, work) as memory:
+            for (question, at, evidence), untrained in zip(history.questions, untrained_dense(history), strict=True):
+                for stage, found in ({"untrained dense": untrained} | stages(memory, question, at)).items():
                     shares[stage].append(len(evidence & found) / len(evidence))
     for stage, found_shares in shares.items():
         whole = mean(share == 1 for share in found_shares)

@@ -5,6 +5,7 @@ up to `_REACH` tokens, with each layer's position keys and queries stored ready-
 """
 
 import json
+from functools import partial
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -17,6 +18,7 @@ HIDDEN = 384
 _HEADS = 6
 _VOCABULARY = 32_000
 _REACH = 40
+_DROPOUT = 0.1
 
 
 def load_tokenizer() -> Tokenizer:
@@ -43,8 +45,9 @@ class _Layer(nn.Module):
         scores = query @ key.mT + (query @ self.distance_keys).gather(-1, distance)
         scores = scores + (key @ self.distance_queries).gather(-1, distance.mT).mT
         attention = (scores * (3 * HIDDEN / _HEADS) ** -0.5 + barred).softmax(-1)
-        states = self.out_norm(states + self.out((attention @ value).transpose(1, 2).flatten(2)))
-        result: Tensor = self.down_norm(states + self.down(nn.functional.gelu(self.up(states))))
+        drop = partial(nn.functional.dropout, p=_DROPOUT, training=self.training)
+        states = self.out_norm(states + drop(self.out((attention @ value).transpose(1, 2).flatten(2))))
+        result: Tensor = self.down_norm(states + drop(self.down(nn.functional.gelu(self.up(states)))))
         return result
 
 

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from edge_assistant.export.encoder.export import export_encoder
-from edge_assistant.export.encoder.ranker import export_ranker
-from edge_assistant.export.generator.calibrate import calibrate
+from edge_assistant.export.encoder.export import Export
+from edge_assistant.export.generator.export import export_generator
 from edge_assistant.export.public_data import PublicData
 from edge_assistant.export.reader.train import STEPS, export_reader
 from edge_assistant.export.summarizer.export import export_summarizer
@@ -20,9 +19,10 @@ def export_model(name: str, data: Path, output: Path, *, steps: int | None, mode
             return f"ONNX and torch differ by at most {export_summarizer(trained, folder):.4f}."
         case "reader":
             return f"ONNX and torch differ by at most {export_reader(folder, work, steps=steps or STEPS):.4f}."
-        case "encoder":
-            return f"The lowest cosine with the original is {export_encoder(folder, work):.4f}."
-        case "ranker":
-            return f"Scores differ from the original's by at most {export_ranker(folder, work):.3f}."
+        case "encoder" | "ranker":
+            search = Export(PublicData(data), work.with_name("search"), steps)
+            if name == "ranker":
+                return f"ONNX and torch differ by at most {search.ranker(folder):.3f}."
+            return f"The lowest cosine between ONNX and torch is {search.encoder(folder):.4f}."
         case _:
-            return f"Wrote {calibrate(model, PublicData(data), folder, chats=steps or 24).name}."
+            return export_generator(model, PublicData(data), folder, work, steps=steps)

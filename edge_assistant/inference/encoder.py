@@ -1,7 +1,6 @@
 """The dual encoder: questions and passages become unit vectors, to be compared by inner product."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,25 +14,13 @@ DIMENSIONS = 384
 
 class Encoder:
     def __init__(self, folder: Path | None = None, *, threads: int = 0) -> None:
-        self._folder = folder = folder or shipped_model("encoder")
+        folder = folder or shipped_model("encoder")
         self._session = open_session(folder / "encoder.onnx", threads=threads)
         self._tokenizer = open_tokenizer(folder / "tokenizer.json")
         self._tokenizer.enable_truncation(256)
 
     def question(self, text: str) -> NDArray[np.float32]:
-        return self.questions([text]).reshape(DIMENSIONS)
-
-    def questions(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        return self._encode([f"query: {text}" for text in texts])
-
-    @cached_property
-    def _turn(self) -> NDArray[np.float32]:
-        return np.asarray(np.load(self._folder / "questions.npy"), np.float32)
-
-    def towards_facts(self, question: NDArray[np.float32]) -> NDArray[np.float32]:
-        """A question's vector, turned by the trained map towards the facts that would serve it."""
-        turned = question + np.einsum("i,ij->j", question, self._turn)  # Not BLAS, whose threads would go on spinning.
-        return np.asarray(turned / np.linalg.norm(turned), np.float32)
+        return self._encode([f"query: {text}"]).reshape(DIMENSIONS)
 
     def passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
         return self._encode([f"passage: {text}" for text in texts])

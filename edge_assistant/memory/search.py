@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, time
 
 import numpy as np
@@ -17,11 +17,11 @@ from edge_assistant.storage.store import Store
 _MAX_QUERY = 1000  # Characters read of a query: its start and its end.
 _CANDIDATES = 60
 _TOLD_WITHIN = 2 * 86400  # People tell of a thing in the days after it.
-_RERANK_CHARACTERS = 12_000
+_RERANK_CHARACTERS = 8000
 # Weights in the fused score, in which the best vector and the 60th are one apart.
-_WORDS, _DATE, _SOURCE, _RANKER = 0.6, 0.9, 0.5, 0.1
+_WORDS, _DATE, _SOURCE, _RANKER = 0.3, 0.9, 0.5, 0.04
 # Shares of a message's score that go to the next, the last, and all of its chat.
-_AFTER, _BEFORE, _CHAT = 0.3, 0.12, 0.3
+_AFTER, _BEFORE, _CHAT = 0.15, 0.06, 0.3
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,6 @@ class Search:
         stored = self._store.facts
         by_source = {hit.message.id: max(hit.score, 0) for hit in sources}
         stated = stored.where("message_id IN (SELECT value FROM json_each(?)) LIMIT 200", json.dumps(list(by_source)))
-        query = replace(query, vector=self._models.encoder.towards_facts(query.vector))
         wanted = max(2 * k, _CANDIDATES)
         while True:
             found = self._fused(self._store.fact_entries, query, wanted, [fact.id for fact in stated])

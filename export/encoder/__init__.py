@@ -1,1 +1,1 @@
-"""Exports and quantizes the search encoder."""
+"""Trains, exports and quantizes the two search models."""

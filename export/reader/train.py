@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from tokenizers import Encoding
+from tokenizers import Encoding, Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
@@ -14,13 +14,13 @@ from transformers import AutoModelForSequenceClassification
 
 from edge_assistant.errors import ModelError
 from edge_assistant.export.backbone import BASE, HIDDEN, REVISION, Backbone, load_tokenizer
-from edge_assistant.export.reader.pairs import UNKNOWN, Pair, lines, message_pairs, question_pairs, revision_pairs
+from edge_assistant.export.reader.pairs import UNKNOWN, Pair, Pairs
 from edge_assistant.export.small_model import export_module, record_checksums, save_quantized
 from edge_assistant.export.training import DEVICE, fit
 from edge_assistant.inference.reader import MAX_TOKENS, Reader
 
-STEPS = 2000
-_BATCH = 32
+STEPS = 2600
+_BATCH, _RATE = 64, 1e-4
 Batch = Sequence[tuple[Pair, Encoding]]
 
 
@@ -64,24 +64,26 @@ def _loss(network: Network, batch: Batch) -> Tensor:
     return (total + 0.3 * functional.cross_entropy(spans, answers, reduction="sum")) / len(batch)
 
 
-def export_reader(output: Path, work: Path, *, steps: int = STEPS) -> float:
-    """Returns the largest difference between ONNX's and torch's probabilities on one pair."""
-    rng, tokenizer = random.Random(0), load_tokenizer()
-    torch.manual_seed(0)
+def train(network: Network, tokenizer: Tokenizer, checkpoint: Path, steps: int) -> None:
+    rng = random.Random(0)
+    pairs = Pairs(rng)
     tokenizer.enable_truncation(MAX_TOKENS)
     batches: list[Batch] = []
     while len(batches) < steps:
-        pairs = [*question_pairs(lines("questions.txt"), rng), *revision_pairs(lines("revisions.txt"), rng)]
-        pairs += message_pairs(rng)
-        examples = [(pair, tokenizer.encode(pair.first, pair.second)) for pair in pairs]
+        examples = [(pair, tokenizer.encode(pair.first, pair.second)) for pair in pairs.epoch()]
         examples.sort(key=lambda example: len(example[1]) + rng.random())
         epoch = [examples[start : start + _BATCH] for start in range(0, len(examples), _BATCH)]
         batches += rng.sample(epoch, len(epoch))
-    network = Network()
     pretrained = [*network.backbone.parameters(), *network.relation.parameters()]
-    rates = [(pretrained, 8e-5), ([*network.verdict.parameters(), *network.spans.parameters()], 1e-3)]
-    fit(network, rates, batches[:steps], lambda batch: _loss(network, batch), work / "reader.pt")
+    rates = [(pretrained, _RATE), ([*network.verdict.parameters(), *network.spans.parameters()], 1e-3)]
+    fit(network, rates, batches[:steps], lambda batch: _loss(network, batch), checkpoint)
 
+
+def export_reader(output: Path, work: Path, *, steps: int = STEPS) -> float:
+    """Returns the largest difference between ONNX's and torch's probabilities on one pair."""
+    torch.manual_seed(0)
+    network, tokenizer = Network(), load_tokenizer()
+    train(network, tokenizer, work / "reader.pt", steps)
     check = ("I have moved to Tartu.", "I live in Riga.")
     tokens = torch.tensor([tokenizer.encode(*check).ids] * 2)
     graph = export_module(network, {"tokens": (tokens, [0, 1])}, ["verdict", "relation", "spans"])
