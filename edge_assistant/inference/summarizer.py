@@ -15,12 +15,14 @@ from edge_assistant.inference.words import Word
 
 _MAX_FACT_WORDS = 30
 _MAX_STEPS = 120
+_SURE = 0.45
 
 
 @dataclass(frozen=True)
 class Summary:
     facts: list[str]
     secret: float  # The probability that the message gives a secret.
+    doubtful: list[str]  # Those of the facts whose wording was a close call.
 
 
 class Summarizer:
@@ -33,13 +35,13 @@ class Summarizer:
 
     def summarize(self, message: str, previous: str | None = None) -> Summary:
         facts: dict[str, str] = {}
-        secret = 0.0
+        secret, doubtful = 0.0, []
         for reading in readings(previous, message):
             source = [*reading.previous, *reading.lead, *reading.words]
             arrays = encode_exchange(reading, self._tokenizer, self._vocabulary)
             *encoded, lower, window_secret = self._encoder.run(None, {k: v[None] for k, v in arrays.items()})
             secret = max(secret, float(window_secret[0]))
-            for written in self._decode(source, arrays["words"][:, 1], encoded):
+            for written, probability in self._decode(source, arrays["words"][:, 1], encoded):
                 fact = phrase(written, source, lower[0] > 0)
                 if (
                     is_grounded(written, reading)
@@ -47,18 +49,21 @@ class Summarizer:
                     and 1 < len(fact.split()) <= _MAX_FACT_WORDS
                 ):
                     facts.setdefault(fact.casefold(), fact)
-        return Summary(list(facts.values()), secret)
+                    doubtful += [fact] * (probability < _SURE)
+        return Summary(list(facts.values()), secret, doubtful)
 
-    def _decode(self, source: Sequence[Word], ids: np.ndarray, encoded: list[np.ndarray]) -> list[list[Written]]:
-        """Greedy decoding, in which all the ways to write one word pool their probability."""
+    def _decode(
+        self, source: Sequence[Word], ids: np.ndarray, encoded: list[np.ndarray]
+    ) -> list[tuple[list[Written], float]]:
+        """Each fact with its probability. Decoding is greedy, and all the ways to write one word are pooled."""
         inputs = dict(zip(("states", "keys", "allowed", "padding", "hidden", "attention"), encoded, strict=True))
         inputs["covered"] = inputs["attention"]
         keys = [word.key for word in source]
         size = len(self._vocabulary.words)
         choices = np.where(ids == UNKNOWN, [size + keys.index(key) for key in keys], ids)
-        facts: list[list[Written]] = []
+        facts: list[tuple[list[Written], float]] = []
         fact: list[Written] = []
-        choice = START
+        choice, probability = START, 1.0
         for _ in range(_MAX_STEPS):
             inputs["word"] = np.array([choice if choice < size else UNKNOWN], np.int64)
             inputs["matches"] = (choices == choice).astype(np.float32)[None]
@@ -69,12 +74,13 @@ class Summarizer:
                 break
             pooled[[UNKNOWN, START, END]] = 0
             choice = int(pooled.argmax())
+            probability *= float(pooled[choice])
             if choice == END_OF_FACT:
-                facts.append(fact)
-                fact = []
+                facts.append((fact, probability))
+                fact, probability = [], 1.0
             elif choice in choices:
                 place = int(np.where(choices == choice, inputs["attention"][0], -1).argmax())
                 fact.append(Written(keys[place], place))
             else:
                 fact.append(Written(self._vocabulary.words[choice], None))
-        return [fact for fact in facts if fact]
+        return [pair for pair in facts if pair[0]]

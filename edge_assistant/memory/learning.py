@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import numpy as np
@@ -20,7 +20,8 @@ from edge_assistant.text import content_words
 
 Progress = Callable[[int, int], object]  # Called with how much is done, and the total.
 _PASSAGE_WORDS = 90
-_CONTEXT_WORDS = 25
+_CONTEXT_WORDS, _CHECKED_WORDS = 25, 60
+_SAID = 0.08
 _BATCH = 32
 _BATCH_CHARACTERS = 1500  # About a second of work, which is what stopping waits for and a crash loses.
 _UNFINISHED = "role = 'user' AND NOT (learned AND indexed)"
@@ -99,6 +100,14 @@ class Learner:
         """The message's facts, and whether it gives a secret."""
         previous = self._store.chats.previous_text(message)
         summary = self._models.summarizer.summarize(message.text, previous)
+        if summary.doubtful and len(message.text.split()) <= _CHECKED_WORDS:
+            # A doubtful fact stays only if the reader agrees that the exchange says it.
+            said = f"{(previous or '')[-100:]} {message.text}".strip()
+            relations = self._models.reader.relate([(said, fact) for fact in summary.doubtful])
+            unsaid = {
+                fact for fact, relation in zip(summary.doubtful, relations, strict=True) if relation.repeats < _SAID
+            }
+            summary = replace(summary, facts=[fact for fact in summary.facts if fact not in unsaid])
         values = find_secrets(message.text, previous)
         cued = mentions_secret(f"{(previous or '')[-200:]} {message.text}")
         if not values and summary.secret < (0.5 if cued else 0.97):

@@ -5,7 +5,7 @@ import re
 from edge_assistant.storage.records import Fact
 from edge_assistant.storage.store import Store
 
-_ADVICE = re.compile(r"\b(i|i'm|me|my|we|us|our|ideas?|suggest\w*|recommend\w*|recipes?|should)\b", re.I)
+ADVICE = re.compile(r"\b(i|i'm|me|my|we|us|our|ideas?|suggest\w*|recommend\w*|recipes?|should)\b", re.I)
 # What the request is about; the words by which to look facts up; and what such a fact must then say.
 _NEEDS = [
     (
@@ -24,7 +24,7 @@ _NEEDS = [
     (
         r"near(by| me| here| (my )?home)|local(ly)?|around here|in my (area|town|city)|day (trip|out)|sights\w*",
         "live living moved based home here",
-        r"\b(live|living|based|here) in\b|\bmoved to\b|\bhome\b.* is\b",
+        r"\b(live|living|based|here) (in|near|just outside)\b|\bmoved to\b|\bhome\b.* is\b",
     ),
 ]
 _OF_THE_USER = re.compile(r"\b(I|we)\b|^(my|our) (home|diet|doctor|allerg|prescri|medic)", re.I)
@@ -33,7 +33,7 @@ _OF_THE_USER = re.compile(r"\b(I|we)\b|^(my|our) (home|diet|doctor|allerg|prescr
 def needed_facts(request: str, store: Store) -> list[Fact]:
     """At most four for each need that the request touches, the latest first."""
     found: list[Fact] = []
-    for topic, words, wording in _NEEDS if _ADVICE.search(request) else []:
+    for topic, words, wording in _NEEDS if ADVICE.search(request) else []:
         if re.search(rf"\b({topic})\b", request, re.I):
             entries = store.fact_entries.fetch(store.fact_entries.matching(words, 40))
             facts = store.facts.by_id(e.owner_id for e in entries if re.search(wording, e.text, re.I)).values()

@@ -3,17 +3,20 @@
 import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from math import exp, log
+from operator import mul
 
 from edge_assistant.memory.dates import periods, spoken, with_dates
-from edge_assistant.memory.needs import needed_facts
+from edge_assistant.memory.needs import ADVICE, needed_facts
 from edge_assistant.memory.search import Hit, Query, Search
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.storage.records import Fact, Message
 from edge_assistant.storage.store import Store
 from edge_assistant.text import content_words
 
-_FACTS_READ, _PASSAGES_READ, _KEPT = 8, 2, 3
-_ANSWERS, _MAY_ANSWER, _HELPS, _PERSONAL = 0.3, 0.15, 0.7, 0.6
+_FACTS_READ, _PASSAGES_READ, _KEPT = 6, 2, 3
+_ANSWERS, _MAY_ANSWER, _HELPS, _HELPS_UNASKED, _PERSONAL = 0.45, 0.25, 0.17, 0.6, 0.4
+_ANSWER_WEIGHTS, _HELP_WEIGHTS = (0.46, 8, 8, -0.5), (0.45, 28, 20, -2.2)
 _ABOUT_ME = re.compile(
     r"\b(know|remember|learn\w*|stored|saved|tell me)\b.{0,20}\babout (me|myself)\b|^who am i\b", re.I
 )
@@ -31,7 +34,7 @@ _NOT_REMEMBERED = re.compile(
 _QUESTION = re.compile(
     r"\?|\b(wh(at|en|ere|ich|o|y)s?|how|remind me|remember|recall|tell me my)\b|^(is|was|am|do|does|did|have)\b", re.I
 )
-_ASKS = re.compile(r"\?|\b(what|which|how|should|can|could|help|need|want)\b", re.I)
+_ASKS = re.compile(r"\?|\b(what|which|how|should|shall|can|could|help|need|want|(do|am|would) i|is it)\b", re.I)
 _WHEN = re.compile(r"\b(when|what (date|day|month|year)|which (date|day|month|year)|how long)\b", re.I)
 _NAMED = re.compile(r"\b(?:[Mm]y|[Oo]ur) ((?:[a-z-]+ )??[a-z-]+),?(?:'s name is| is called| is named| is)? (\w+)")
 
@@ -74,7 +77,21 @@ def _with_day_said(memory: Recalled) -> Recalled:
     return replace(memory, text=f"{memory.text} (I said this on {spoken(memory.said_at.date())}.)")
 
 
-def _best(scored: list[tuple[float, Recalled]], least: float) -> list[Recalled]:
+def _blended(read: list[float], cosines: list[float], weights: tuple[float, float, float, float]) -> list[float]:
+    """Probabilities that join the reader's with the encoder's, since the two err in different ways.
+
+    The weights, fitted by logistic regression on validation questions, are for the reader's logit, the cosine, its
+    distance from the best one, and the bias.
+    """
+    best = max(cosines, default=0.0)
+    features = (
+        (log((p + 1e-4) / (1.0001 - p)), cosine - 0.7, cosine - best, 1)
+        for p, cosine in zip(read, cosines, strict=False)
+    )
+    return [1 / (1 + exp(-sum(map(mul, weights, row)))) for row in features]
+
+
+def _best(scored: list[tuple[float, Recalled]], least: float, *, share: float = 0.75) -> list[Recalled]:
     """The few that are near the best. A message is kept only where it does clearly better than its own facts."""
     scored = sorted(((score * (1 if m.fact else 0.8), m) for score, m in scored if score > least), key=lambda p: -p[0])
     kept: list[Recalled] = []
@@ -82,7 +99,7 @@ def _best(scored: list[tuple[float, Recalled]], least: float) -> list[Recalled]:
         sources = {other.fact.message_id for other in kept if other.fact}
         whole = {other.message.id for other in kept if other.message}
         covered = memory.message.id in sources if memory.message else memory.fact and memory.fact.message_id in whole
-        if score > 0.75 * scored[0][0] and not covered:
+        if score > share * scored[0][0] and not covered:
             kept.append(memory)
     return kept[:_KEPT]
 
@@ -115,8 +132,11 @@ class Recaller:
 
         depth = 2 if asking else 1
         ranked = [fact for fact, _ in self._search.facts(query, _FACTS_READ * depth, hits)][: _FACTS_READ * depth]
-        candidates = {fact.id: of_fact(fact) for fact in ranked} | self._through_names(query, ranked)
-        memories = [*candidates.values(), *self._passages(hits, _PASSAGES_READ * depth)]
+        found = {
+            m: self._cosine(m, query) for m in (*map(of_fact, ranked), *self._passages(hits[: _PASSAGES_READ * depth]))
+        }
+        found |= dict.fromkeys(self._through_names(query, ranked), max(found.values(), default=0.0))
+        memories, cosines = list(found), list(found.values())
         question = query.text if len(query.text) < 240 else f"{query.text[:100]} {query.text[-140:]}"
         # In an empty store, any ordinary fact serves to learn whether the message asks about the user.
         verdicts = self._models.reader.read(question, [memory.text for memory in memories] or ["I like walking."])
@@ -125,15 +145,19 @@ class Recaller:
         personal = personal and (bool(_QUESTION.search(text)) or (not follows and len(text.split()) < 4))
         if not asking and (not personal or _NOT_REMEMBERED.search(text)):
             needed = [of_fact(fact) for fact in needed_facts(query.text, self._store)]
-            helping = _best([(v.helps, m) for m, v in zip(memories, verdicts, strict=False) if m.fact], _HELPS)
+            helps = _blended([verdict.helps for verdict in verdicts], cosines, _HELP_WEIGHTS)
+            useful = [(p, memory) for p, memory in zip(helps, memories, strict=True) if memory.fact]
+            helping = _best(useful, _HELPS if ADVICE.search(text) else _HELPS_UNASKED, share=0.5)
             return Recall([] if personal else needed or helping)
         if _FORMERLY.search(text) and (former := self._former(query, ranked)):
             return Recall(former)
-        scored = [(v.answers, _answering(memory, v.answer)) for memory, v in zip(memories, verdicts, strict=False)]
+        answers = _blended([verdict.answers for verdict in verdicts], cosines, _ANSWER_WEIGHTS)
+        scored = [(p, _answering(memory, v.answer)) for p, memory, v in zip(answers, memories, verdicts, strict=False)]
         # A chat shows a doubtful memory and lets the user judge; `ask` must be sure.
         kept = _best(scored, _ANSWERS if asking else _MAY_ANSWER)
         if _WHEN.search(text):
             kept = [_with_day_said(memory) for memory in kept]
+        own = own or any(name in fact.text for name in re.findall(r"(?<=\w )[A-Z]\w+", text) for fact in ranked)
         return Recall(kept, never_told=own and not kept and bool(_QUESTION.search(text)))
 
     def _only_tells(self, text: str) -> bool:
@@ -142,27 +166,36 @@ class Recaller:
         said = content_words(text) - {"remember", "note"}
         return len(said - content_words(" ".join(self._models.summarizer.summarize(text).facts))) < 0.3 * len(said)
 
-    def _passages(self, hits: list[Hit], count: int) -> list[Recalled]:
+    def _cosine(self, memory: Recalled, query: Query) -> float:
+        if memory.fact:
+            return self._store.fact_entries.cosine(memory.fact.id, query.vector)
+        return self._store.passages.cosine(memory.message.id if memory.message else 0, query.vector)
+
+    def _passages(self, hits: list[Hit]) -> list[Recalled]:
         """The best messages, for what their facts left out. One with a replaced fact is outdated."""
         return [
             Recalled(with_dates(text, periods(text, message.said_at)), message.said_at, message=message)
-            for message, text in ((hit.message, hit.passage[:400]) for hit in hits[:count])
+            for message, text in ((hit.message, hit.passage[:400]) for hit in hits)
             if not any(fact.replaced_by for fact in self._store.facts.mentioned_in(message.id))
         ]
 
-    def _through_names(self, query: Query, ranked: list[Fact]) -> dict[int, Recalled]:
-        """A second hop: "my daughter" is Catriona, so facts about Catriona are read as being about the daughter."""
-        asked, entries, found = content_words(query.text), self._store.fact_entries, {}
-        for role, name in (pair for fact in ranked[:4] for pair in _NAMED.findall(fact.text)):
-            if name[0].isupper() and role.split()[-1] in asked:
-                owners = [entry.owner_id for entry in entries.fetch(entries.matching(name, 4))]
-                for fact in self._store.facts.by_id(owners).values():
-                    if fact.replaced_by is None:
-                        memory = of_fact(fact)
-                        if role.split()[-1] not in content_words(fact.text):
-                            memory = replace(memory, text=memory.text.replace(name, f"my {role} {name}", 1))
-                        found[fact.id] = replace(memory, text=memory.text[0].upper() + memory.text[1:])
-        return dict(list(found.items())[:4])
+    def _through_names(self, query: Query, ranked: list[Fact]) -> list[Recalled]:
+        """A second hop: "my daughter" is Catriona, so what was said of Catriona is read as being about the daughter."""
+        named = [(role, name) for fact in ranked[:4] for role, name in _NAMED.findall(fact.text) if name[0].isupper()]
+        asked = content_words(query.text)
+        role, name = next((pair for pair in named if pair[0].split()[-1] in asked), ("", ""))
+        if not name:
+            return []
+        hop = self._search.query(
+            re.sub(rf"\b((my|our) )?({role}|{role.split()[-1]})\b", name, query.text, flags=re.I), query.at
+        )
+        hits = [hit for hit in self._search.messages(hop, 10)[:6] if name in hit.passage]
+        facts = [fact for fact, _ in self._search.facts(hop, 6, hits)[:6] if name in fact.text]
+        return [
+            replace(memory, text=(text := memory.text.replace(name, f"my {role} {name}", 1))[0].upper() + text[1:])
+            for memory in (*map(of_fact, facts[:3]), *self._passages(hits[:2]))
+            if role.split()[-1] not in content_words(memory.text)
+        ]
 
     def _former(self, query: Query, ranked: list[Fact]) -> list[Recalled]:
         """For "where did I live before?": a replaced fact that answers, and what replaced it."""

@@ -14,8 +14,8 @@ from edge_assistant.storage.store import Store
 from edge_assistant.text import content_words
 
 _COMPARED = 4
-_RELATED = 0.78  # The cosine below which two facts are not worth reading together.
-REPLACES = 0.8  # Well above a half, because retiring a true fact is the worse error.
+_RELATED = 0.77  # The cosine below which two facts are not worth reading together.
+REPLACES = 0.92  # Well above a half, because retiring a true fact is the worse error.
 REPEATS = 0.7
 
 

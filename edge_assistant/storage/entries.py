@@ -56,6 +56,10 @@ class Entries:
             JOIN {self._kind}_entries e ON e.owner_id = o.id WHERE time BETWEEN ? AND ?)"""
         return best(*scan(self._db, self._kind, *read_codes(self._db.rows(sql, start, end)), vector), k)
 
+    def cosine(self, owner_id: int, vector: NDArray[np.float32]) -> float:
+        """That of the owner's nearest entry."""
+        return max((float(entry.vector @ vector) for entry in self.fetch([owner_id], by="owner_id")), default=0.0)
+
     def matching(self, query: str, k: int) -> dict[int, float]:
         """BM25 scores of the best `k` entries. Any text is a valid query."""
         table = f"{self._kind}_words"

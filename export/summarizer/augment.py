@@ -12,6 +12,10 @@ from edge_assistant.inference.words import split_words
 from edge_assistant.text import STOP_WORDS
 
 _NAME = re.compile(r"(?<=[a-z,] )(?!(?:\w+day|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec))[A-Z][^\W\dA-Z]{2,}\b")
+_ROLE = re.compile(
+    r"\b[Mm]y (son|daughter|wife|husband|partner|sister|brother|friend|neighbour|colleague|cousin|niece|nephew|dog|cat)"
+    r" (?=[A-Z])"
+)
 _PLAIN = {"plain", "several", "other_person", "inside_request", "exact_value", "change", "plan_or_event", "negation"}
 _FRAMES = (
     "Proofread this:", "Translate this into French:", "Summarise this post from a forum:", "Is this paragraph clear?",
@@ -42,6 +46,8 @@ class Augmenter:
     def _varied(self, example: Example) -> Example:
         rng, swaps = self.rng, dict[str, str]()
         said = " ".join(example.facts) or example.message
+        if (role := _ROLE.search(example.message)) and rng.random() < 0.25:
+            example = _without_role(example, role[0])
         if rng.random() < 0.5 and example.kind != "foreign":
             swaps |= {name: rng.choice(self.names) for name in _NAME.findall(said) if rng.random() < 0.6}
             swaps |= {n: n[0] + "".join(rng.choices(string.digits, k=len(n) - 1)) for n in re.findall(r"\d{2,}", said)}
@@ -88,6 +94,12 @@ class Augmenter:
             opening, example = rng.choice(_FRAMES) + rng.choice(["\n\n", ' "', "\n"]), replace(example, facts=[])
         lead = split_words(f"{opening} {rng.choice(self.prose)}")[:LEAD_WORDS]
         return Reading([], lead, split_words(example.message)[: WINDOW_WORDS + 20]), example
+
+
+def _without_role(example: Example, role: str) -> Example:
+    """As it is said once the person is known: "Ines has moved", not "my sister Ines has moved"."""
+    message, *facts = (re.sub(role + "(?=(?-i:[A-Z]))", "", t, flags=re.I) for t in (example.message, *example.facts))
+    return example if role.split()[1] in " ".join(facts) else replace(example, message=message, facts=facts)
 
 
 def split(example: Example) -> Iterator[tuple[Reading, Example]]:

@@ -21,7 +21,7 @@ from edge_assistant.inference.words import Word, split_words
 
 Item = dict[str, Tensor]
 _TAGS = ["other", "CC", "CD", "DT", "IN", "JJ", "MD", "NN", "PR", "RB", "TO", "UH", "VB", "WD", "WP", "WR"]
-_BATCH_TOKENS, _BATCH_SIZE = 900, 32
+_BATCH_TOKENS, _BATCH_SIZE = 1920, 64
 
 
 def build_vocabulary(examples: Sequence[Example], *, glue_only: bool) -> Vocabulary:
