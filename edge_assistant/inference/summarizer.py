@@ -22,7 +22,7 @@ _SURE = 0.45
 class Summary:
     facts: list[str]
     secret: float  # The probability that the message gives a secret.
-    doubtful: list[str]  # Those of the facts whose wording was a close call.
+    doubtful: list[str]  # Facts after the first whose wording was a close call. Most garbled ones are such.
 
 
 class Summarizer:
@@ -48,8 +48,9 @@ class Summarizer:
                     and not drops_negation(written, reading)
                     and 1 < len(fact.split()) <= _MAX_FACT_WORDS
                 ):
+                    if facts and probability < _SURE:
+                        doubtful.append(fact)
                     facts.setdefault(fact.casefold(), fact)
-                    doubtful += [fact] * (probability < _SURE)
         return Summary(list(facts.values()), secret, doubtful)
 
     def _decode(

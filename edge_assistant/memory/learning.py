@@ -21,7 +21,7 @@ from edge_assistant.text import content_words
 Progress = Callable[[int, int], object]  # Called with how much is done, and the total.
 _PASSAGE_WORDS = 90
 _CONTEXT_WORDS, _CHECKED_WORDS = 25, 60
-_SAID = 0.08
+_SAID = 0.15
 _BATCH = 32
 _BATCH_CHARACTERS = 1500  # About a second of work, which is what stopping waits for and a crash loses.
 _UNFINISHED = "role = 'user' AND NOT (learned AND indexed)"

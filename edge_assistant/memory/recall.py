@@ -65,7 +65,7 @@ def _answering(memory: Recalled, answer: str) -> Recalled:
     """A message is cut to its statements: the generator would act on an old request again."""
     sentences = re.split(r"(?<=[.?!])(?<!\b[DM][rs]\.)(?<!Mrs\.)\s+", memory.text)
     last = next((i for i, sentence in enumerate(sentences) if answer in sentence), None)
-    if memory.fact or last is None:
+    if memory.fact or last is None or sentences[last].endswith("?"):
         return replace(memory, answer=answer)
     before = [sentence for sentence in sentences[:last] if not sentence.endswith("?")][-1:]
     return replace(memory, text=" ".join([*before, sentences[last]]), answer=answer)

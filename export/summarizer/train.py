@@ -24,7 +24,7 @@ SHIPPED_SWITCHES = Switches(small_vocabulary=True, features=True, pointer="soft"
 @dataclass(frozen=True)
 class Recipe:
     switches: Switches = SHIPPED_SWITCHES
-    steps: int = 3000
+    steps: int = 2600
     layers: int = 12
 
 
