@@ -25,7 +25,7 @@ from edge_assistant.memory.specialists import Specialists
 from edge_assistant.settings import Settings
 
 REPLY_PIECES = 24
-_MEMORIES_READ = 10
+_MEMORIES_READ = 8
 
 
 class Sample(NamedTuple):
