@@ -154,11 +154,18 @@ class Recaller:
         answers = _blended([verdict.answers for verdict in verdicts], cosines, _ANSWER_WEIGHTS)
         scored = [(p, _answering(memory, v.answer)) for p, memory, v in zip(answers, memories, verdicts, strict=False)]
         # A chat shows a doubtful memory and lets the user judge; `ask` must be sure.
-        kept = _best(scored, _ANSWERS if asking else _MAY_ANSWER)
+        kept = self._latest(_best(scored, _ANSWERS if asking else _MAY_ANSWER))
         if _WHEN.search(text):
             kept = [_with_day_said(memory) for memory in kept]
         own = own or any(name in fact.text for name in re.findall(r"(?<=\w )[A-Z]\w+", text) for fact in ranked)
         return Recall(kept, never_told=own and not kept and bool(_QUESTION.search(text)))
+
+    def _latest(self, answers: list[Recalled]) -> list[Recalled]:
+        """Less those that a later one probably outdates. That needs less proof than retiring a fact does."""
+        pairs = [(new, old) for new in answers for old in answers if new.said_at > old.said_at]
+        relations = self._models.reader.relate([(new.text, old.text) for new, old in pairs])
+        outdated = [old for (_, old), relation in zip(pairs, relations, strict=True) if relation.replaces > 0.6]
+        return [memory for memory in answers if memory not in outdated]
 
     def _only_tells(self, text: str) -> bool:
         if len(text) > 200 or _ASKS.search(text):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from edge_assistant import Memory
 from edge_assistant.errors import InputError
+from edge_assistant.inference.summarizer import Summary
 from edge_assistant.text import MAX_MESSAGE
 
 MAY = datetime(2026, 5, 12, 9, tzinfo=UTC)
@@ -120,6 +121,20 @@ def test_a_name_links_two_facts(memory):
     memory.add("My daughter is called Imogen.")
     memory.add("Imogen lives in Perth.")
     assert memory.ask("Where does my daughter live?").answer == "Perth"
+
+
+def test_of_two_rival_answers_the_later_is_given(memory):
+    old = memory.add("I live in Leeds.", at=datetime(2026, 1, 5, tzinfo=UTC))
+    memory.add("I live in Porto.", at=datetime(2026, 6, 5, tzinfo=UTC))
+    memory.restore(old.id)
+    recall = memory.recaller.recall("Where do I live?", datetime(2026, 7, 1, tzinfo=UTC))
+    assert [found.text for found in recall.memories] == ["I live in Porto."]
+
+
+def test_a_doubtful_fact_stays_only_if_the_message_says_it(memory, monkeypatch):
+    facts = ["I keep bees.", "I have four hives.", "I am a wasp."]
+    monkeypatch.setattr(memory.models.summarizer, "summarize", lambda *_: Summary(facts, 0.0, facts[1:]))
+    assert [fact.text for fact in memory.observe("I keep bees, I have four hives. Is that a wasp?")] == facts[:2]
 
 
 def test_an_edit_keeps_its_history_and_pin(memory):
