@@ -1,4 +1,4 @@
-"""Makes the file that ships for one base model: its calibration and, for a small model, its adapter."""
+"""Makes the file that ships for one base model: its calibration and, for `fast`, its adapter."""
 
 from pathlib import Path
 
@@ -21,14 +21,16 @@ def export_generator(model: str, data: PublicData, output: Path, work: Path, *, 
     for folder in (work, output):
         folder.mkdir(parents=True, exist_ok=True)
     if not (work / name).exists():
-        save_file(calibrate(checkpoint, data, chats=min(steps or 24, 24)), work / name)
+        chats = min(steps or 24, 24)
+        measured = calibrate(checkpoint, data, chats=chats)
+        if checkpoint.shape.kv_heads == checkpoint.shape.heads:  # Then a float cache rivals the weights in size.
+            measured["cache"] = cache_scales(checkpoint, data, chats=chats)
+        save_file(measured, work / name)
     tensors, report = load_file(work / name), f"Wrote {name}."
     if checkpoint.source == PROFILES["fast"]:
         adapter, before, after = train_adapter(checkpoint, data, work, steps=steps)
         tensors |= adapter
         report += f" On general replies, the adapter takes perplexity from {before:.2f} to {after:.2f}."
-    if checkpoint.shape.kv_heads == checkpoint.shape.heads:  # Without shared heads, a float cache rivals the weights.
-        tensors["cache"] = cache_scales(checkpoint, data, chats=min(steps or 24, 24))
     save_file(tensors, output / name)
     record_checksums(output)
     return report
