@@ -34,6 +34,7 @@ _NOT_REMEMBERED = re.compile(
 _QUESTION = re.compile(
     r"\?|\b(wh(at|en|ere|ich|o|y)s?|how|remind me|remember|recall|tell me my)\b|^(is|was|am|do|does|did|have)\b", re.I
 )
+_BARE_QUESTION = re.compile(r"(wh\w+|how|do|did|is|am|remind)\b[^.,!?]{0,50}[?.]*", re.I)
 _ASKS = re.compile(r"\?|\b(what|which|how|should|shall|can|could|help|need|want|(do|am|would) i|is it)\b", re.I)
 _WHEN = re.compile(r"\b(when|what (date|day|month|year)|which (date|day|month|year)|how long)\b", re.I)
 _NAMED = re.compile(r"\b(?:[Mm]y|[Oo]ur) ((?:[a-z-]+ )??[a-z-]+),?(?:'s name is| is called| is named| is)? (\w+)")
@@ -132,9 +133,8 @@ class Recaller:
 
         depth = 2 if asking else 1
         ranked = [fact for fact, _ in self._search.facts(query, _FACTS_READ * depth, hits)][: _FACTS_READ * depth]
-        found = {
-            m: self._cosine(m, query) for m in (*map(of_fact, ranked), *self._passages(hits[: _PASSAGES_READ * depth]))
-        }
+        passages = self._passages(hits, query)[: _PASSAGES_READ * depth]
+        found = {memory: self._cosine(memory, query) for memory in (*map(of_fact, ranked), *passages)}
         found |= dict.fromkeys(self._through_names(query, ranked), max(found.values(), default=0.0))
         memories, cosines = list(found), list(found.values())
         question = query.text if len(query.text) < 240 else f"{query.text[:100]} {query.text[-140:]}"
@@ -178,13 +178,17 @@ class Recaller:
             return self._store.fact_entries.cosine(memory.fact.id, query.vector)
         return self._store.passages.cosine(memory.message.id if memory.message else 0, query.vector)
 
-    def _passages(self, hits: list[Hit]) -> list[Recalled]:
-        """The best messages, for what their facts left out. One with a replaced fact is outdated."""
-        return [
-            Recalled(with_dates(text, periods(text, message.said_at)), message.said_at, message=message)
-            for message, text in ((hit.message, hit.passage[:400]) for hit in hits)
-            if not any(fact.replaced_by for fact in self._store.facts.mentioned_in(message.id))
-        ]
+    def _passages(self, hits: list[Hit], query: Query) -> list[Recalled]:
+        """The best messages, for what their facts left out. Not outdated ones, nor earlier askings."""
+        asked, found = content_words(query.text), []
+        for message, text in ((hit.message, hit.passage[:400]) for hit in hits[:10]):
+            facts = self._store.facts.mentioned_in(message.id)
+            only_asks = not facts and (content_words(text) <= asked or _BARE_QUESTION.fullmatch(text))
+            if not only_asks and not any(fact.replaced_by for fact in facts):
+                found.append(
+                    Recalled(with_dates(text, periods(text, message.said_at)), message.said_at, message=message)
+                )
+        return found
 
     def _through_names(self, query: Query, ranked: list[Fact]) -> list[Recalled]:
         """A second hop: "my daughter" is Catriona, so what was said of Catriona is read as being about the daughter."""
@@ -200,7 +204,7 @@ class Recaller:
         facts = [fact for fact, _ in self._search.facts(hop, 6, hits)[:6] if name in fact.text]
         return [
             replace(memory, text=(text := memory.text.replace(name, f"my {role} {name}", 1))[0].upper() + text[1:])
-            for memory in (*map(of_fact, facts[:3]), *self._passages(hits[:2]))
+            for memory in (*map(of_fact, facts[:3]), *self._passages(hits, query)[:2])
             if role.split()[-1] not in content_words(memory.text)
         ]
 

@@ -123,6 +123,14 @@ def test_a_name_links_two_facts(memory):
     assert memory.ask("Where does my daughter live?").answer == "Perth"
 
 
+def test_earlier_askings_do_not_crowd_out_the_answer(memory):
+    memory.observe("I keep my bike behind the bins, under a green tarpaulin.")
+    for question in ("Where is my bike?", "where's my bike", "Where do I keep my bicycle?", "Name a colour."):
+        memory.observe(question)
+    assert "bins" in memory.ask("Where is my bike?").text
+    assert memory.ask("Name a colour.") is None
+
+
 def test_of_two_rival_answers_the_later_is_given(memory):
     old = memory.add("I live in Leeds.", at=datetime(2026, 1, 5, tzinfo=UTC))
     memory.add("I live in Porto.", at=datetime(2026, 6, 5, tzinfo=UTC))
