@@ -12,7 +12,9 @@ from edge_assistant.storage.database import Database
 DIMENSIONS = 384
 STORED = np.dtype("<f2")
 _RESCORED = 1000
-Ids, Floats, Codes = NDArray[np.int64], NDArray[np.float32], NDArray[np.uint64]
+Ids = NDArray[np.int64]
+Floats = NDArray[np.float32]
+Codes = NDArray[np.uint64]
 
 
 def code(vector: Floats) -> bytes:

@@ -91,7 +91,7 @@ class _Student(nn.Module):
         today = date(2026, 1, 1) + timedelta(rng.randrange(1500))
         system = system_text("") + date_text(today, today - timedelta(rng.choice([0, 0, 1, 3, 12])))
         tokens = [*template.before_system, *encode(system)]
-        shared, positions, taught, hidden = len(tokens), list(range(len(tokens))), [], []
+        shared, positions, taught, hidden = len(tokens), list(range(len(tokens))), list[int](), []
         for lesson in lessons:
             start, apart = len(tokens), rng.random() < 0.4
             tokens += [*encode(standing_text(lesson.wishes)), *template.before_first]
