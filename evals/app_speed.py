@@ -39,15 +39,17 @@ class Terminal:
         started, output = perf_counter(), b""
         os.write(self.screen, keys.encode())
         while shown.encode() not in output:
-            if not select.select([self.screen], [], [], 60)[0]:
+            if not select.select([self.screen], [], [], 20)[0]:
                 raise TimeoutError(f"The app never showed {shown!r}.")
             output += os.read(self.screen, 1 << 16)
         return perf_counter() - started
 
-    def wait(self, seconds: float) -> None:
-        end = perf_counter() + seconds
+    def wait(self, seconds: float) -> bytes:
+        """What the app draws meanwhile."""
+        end, output = perf_counter() + seconds, b""
         while select.select([self.screen], [], [], max(0, end - perf_counter()))[0] and perf_counter() < end:
-            os.read(self.screen, 1 << 16)
+            output += os.read(self.screen, 1 << 16)
+        return output
 
     def cpu_seconds(self) -> float:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
@@ -58,13 +60,14 @@ def time_app(home: Path, model: str) -> None:
     started, terminal = perf_counter(), Terminal(home, model)
     try:
         terminal.press("", "\x1b[?2004h")  # The app has taken over the keyboard.
-        terminal.press("ж", "ж")
+        while "ж".encode() not in terminal.wait(0.03) and perf_counter() < started + 60:
+            os.write(terminal.screen, "ж".encode())
         print(f"launch to the first key shown: {perf_counter() - started:.2f} s")
-        terminal.wait(25)
+        terminal.wait(30)  # It loads its models, and reads the resumed chat.
         before = terminal.cpu_seconds()
-        terminal.wait(5)
-        print(f"idle: {(terminal.cpu_seconds() - before) / 5:.1%} of a core")
-        terminal.press("\x7fWrite a long story about a lighthouse.\r", "stop")
+        terminal.wait(3)
+        print(f"idle: {(terminal.cpu_seconds() - before) / 3:.1%} of a core")
+        terminal.press("\x15Write a long story about a lighthouse.\r", "stop")
         terminal.wait(2)
         waits = []
         for key in "абвгдезиклмнопрстуфх":

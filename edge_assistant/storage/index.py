@@ -54,7 +54,7 @@ class Index:
         else:
             graph.init_index(1024, M=16, ef_construction=128)
             self._unsaved = _WORTH_SAVING * self.path.exists()
-        graph.set_ef(200)
+        graph.set_ef(1000)  # Questions lie far from passages, so a narrow search misses. This costs 1 ms.
         return graph
 
     def sync(self) -> hnswlib.Index:
