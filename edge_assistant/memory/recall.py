@@ -184,7 +184,8 @@ class Recaller:
         for message, text in ((hit.message, hit.passage[:400]) for hit in hits[:10]):
             facts = self._store.facts.mentioned_in(message.id)
             only_asks = not facts and (content_words(text) <= asked or _BARE_QUESTION.fullmatch(text))
-            if not only_asks and not any(fact.replaced_by for fact in facts):
+            restates = facts and len(content_words(text) - content_words(" ".join(f.text for f in facts))) <= 1
+            if not only_asks and not restates and not any(fact.replaced_by for fact in facts):
                 found.append(
                     Recalled(with_dates(text, periods(text, message.said_at)), message.said_at, message=message)
                 )

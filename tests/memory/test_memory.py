@@ -131,6 +131,12 @@ def test_earlier_askings_do_not_crowd_out_the_answer(memory):
     assert memory.ask("Name a colour.") is None
 
 
+def test_a_message_that_its_facts_cover_is_not_read_again(memory):
+    memory.observe("We adopted a greyhound and her name is Biscuit.")
+    assert memory.ask("What is my greyhound called?").fact
+    assert memory.ask("What is my cat called?") is None
+
+
 def test_of_two_rival_answers_the_later_is_given(memory):
     old = memory.add("I live in Leeds.", at=datetime(2026, 1, 5, tzinfo=UTC))
     memory.add("I live in Porto.", at=datetime(2026, 6, 5, tzinfo=UTC))
