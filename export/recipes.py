@@ -10,12 +10,12 @@ from edge_assistant.export.summarizer.export import export_summarizer
 from edge_assistant.export.summarizer.train import Recipe, train
 
 
-def export_model(name: str, data: Path, output: Path, *, steps: int | None, model: str) -> str:
+def export_model(name: str, data: Path, output: Path, *, steps: int | None, base: Path | None, model: str) -> str:
     """Returns a line that says how close the result is to its original. Checkpoints go in `output`/work."""
     folder, work = output / name, output / "work" / name
     match name:
         case "summarizer":
-            trained = train(Recipe(steps=steps or Recipe.steps), PublicData(data), work)
+            trained = train(Recipe(steps=steps or Recipe.steps, base=base), PublicData(data), work)
             return f"ONNX and torch differ by at most {export_summarizer(trained, folder):.4f}."
         case "reader":
             return f"ONNX and torch differ by at most {export_reader(folder, work, steps=steps or STEPS):.4f}."

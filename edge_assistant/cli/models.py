@@ -21,6 +21,7 @@ class Name(StrEnum):
     encoder = "encoder"
     ranker = "ranker"
     reader = "reader"
+    router = "router"
     generator = "generator"
 
 
@@ -53,6 +54,10 @@ def export(
     data: Annotated[Path, typer.Option(help="The folder of public data sets.")] = Path("data"),
     output: Annotated[Path, typer.Option(help="Gets the model's folder and a manifest.")] = Path("build/models"),
     steps: Annotated[int | None, typer.Option(min=1, help="Training steps. Default: as shipped.")] = None,
+    base: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="Starting weights: a checkpoint, or an exported model."),
+    ] = None,
     model: Model = None,
 ) -> None:
     """Train or convert a shipped model, quantize it, and check it against torch. Run it again to resume.
@@ -63,5 +68,5 @@ def export(
         raise InputError("Exporting needs the export extra. In the checkout, run: pip install '.[export]'")
     from edge_assistant.export.recipes import export_model
 
-    tell(export_model(name, data, output, steps=steps, model=model or "quality"))
+    tell(export_model(name, data, output, steps=steps, base=base, model=model or "quality"))
     show(str(output / name))
