@@ -1,6 +1,7 @@
 """Limits on text, and making it safe to show."""
 
 import re
+from datetime import datetime
 
 from edge_assistant.errors import InputError
 
@@ -33,6 +34,13 @@ def checked(text: str, what: str = "message") -> str:
     if not text.strip():
         raise InputError(f"The {what} is empty.")
     return whole_characters(text)
+
+
+def moment(at: datetime | None = None) -> datetime:
+    """`at`, or by default now."""
+    if at is not None and at.utcoffset() is None:
+        raise InputError("`at` needs a time zone. Pass, for example, at.astimezone().")
+    return at or datetime.now().astimezone()
 
 
 def content_words(text: str) -> set[str]:

@@ -15,7 +15,7 @@ from edge_assistant.chat.transcript import Transcript
 from edge_assistant.inference.generator import Generator
 from edge_assistant.inference.sampling import Sampler
 from edge_assistant.memory.dates import periods, with_dates
-from edge_assistant.memory.memory import Memory
+from edge_assistant.api import Memory
 from evals.intervals import ratio_interval
 from evals.retrieval import locomo, observed
 

@@ -18,7 +18,7 @@ import typer
 from edge_assistant.bench.components import timed
 from edge_assistant.bench.run import percentiles_ms
 from edge_assistant.bench.synthetic import Synthetic
-from edge_assistant.memory.memory import Memory
+from edge_assistant.api import Memory
 
 _COMMAND = [sys.executable, "-m", "edge_assistant"]
 _COMMANDS = (["--help"], ["memories", "list"], ["memories", "search", "pets"], ["ask", "Where do I live?"])

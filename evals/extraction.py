@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import typer
 
 from edge_assistant.export.public_data import read_rows
-from edge_assistant.memory.memory import Memory
+from edge_assistant.api import Memory
 from edge_assistant.memory.specialists import Specialists
 from evals.patterns import extraction_is_right
 

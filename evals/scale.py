@@ -26,7 +26,7 @@ from edge_assistant.bench.filling import fill
 from edge_assistant.bench.run import percentiles_ms
 from edge_assistant.bench.synthetic import Said
 from edge_assistant.export.public_data import PublicData
-from edge_assistant.memory.memory import Memory, moment
+from edge_assistant.api import Memory, moment
 
 _CHUNK = 20_000
 

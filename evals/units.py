@@ -9,7 +9,7 @@ import numpy as np
 import typer
 from numpy.typing import NDArray
 
-from edge_assistant.memory.memory import Memory
+from edge_assistant.api import Memory
 from evals.retrieval import SOURCES, observed
 
 

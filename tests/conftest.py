@@ -48,7 +48,7 @@ def specialists():
 def home(tmp_path, monkeypatch, specialists):
     """Each test has its own data folder. The real small models are loaded once for all of them."""
     monkeypatch.setenv("EDGE_ASSISTANT_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr("edge_assistant.memory.memory.Specialists", lambda threads: specialists)
+    monkeypatch.setattr("edge_assistant.api.Specialists", lambda threads: specialists)
     return tmp_path / "home"
 
 

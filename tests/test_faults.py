@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 import pytest
 
 from edge_assistant import Memory
-from edge_assistant.memory.doctor import examine
+from edge_assistant.transfer.doctor import examine
 from edge_assistant.storage.schema import MIGRATIONS
 
 KILLS = int(os.environ.get("EDGE_ASSISTANT_KILLS", "4"))

@@ -19,7 +19,7 @@ from edge_assistant.chat.transcript import Transcript
 from edge_assistant.inference.generator import Generator
 from edge_assistant.inference.sampling import Sampler
 from edge_assistant.memory.dates import periods
-from edge_assistant.memory.memory import Memory, moment
+from edge_assistant.api import Memory, moment
 from edge_assistant.memory.revision import NewFact, revise
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.settings import Settings

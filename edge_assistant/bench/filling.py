@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from edge_assistant.bench.synthetic import Said
 from edge_assistant.memory.dates import periods
-from edge_assistant.memory.memory import Memory
+from edge_assistant.api import Memory
 from edge_assistant.memory.revision import NewFact, Revision
 
 _CHAT = 12  # Messages

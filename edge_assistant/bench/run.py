@@ -25,7 +25,7 @@ from edge_assistant.bench.synthetic import Synthetic
 from edge_assistant.errors import InputError, ModelError
 from edge_assistant.inference.build_record import BuildRecord
 from edge_assistant.inference.shipped import manifest
-from edge_assistant.memory.memory import Memory, moment
+from edge_assistant.api import Memory, moment
 
 _FEWEST, _MOST = 3, 100  # Warm samples, unless a number is asked for.
 _TRIES = 20

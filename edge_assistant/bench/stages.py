@@ -10,7 +10,7 @@ from unittest.mock import patch
 from edge_assistant.chat.chat import Chat
 from edge_assistant.inference.generator import Generator
 from edge_assistant.memory import learning
-from edge_assistant.memory.memory import Memory
+from edge_assistant.api import Memory
 
 
 class Stages(ExitStack):

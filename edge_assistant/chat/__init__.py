@@ -1,1 +1,1 @@
-"""One turn: recall, prompt, stream, remember."""
+"""A turn, as a stream of events: route, gather evidence, word the reply, learn."""

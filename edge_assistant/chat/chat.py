@@ -1,232 +1,247 @@
-"""One chat. A turn saves the message, recalls, streams the reply, saves that, and learns."""
+"""One chat. A turn routes the message, saves it, gathers evidence, words the reply, saves that, and learns."""
 
-import time
-from collections.abc import Generator as Stream
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from datetime import date, datetime
-from functools import partial
-from itertools import pairwise
-from typing import TYPE_CHECKING
+from datetime import datetime
+from time import perf_counter
+from weakref import WeakSet
 
-from edge_assistant.chat.drafting import Drafter
-from edge_assistant.chat.prompt import (
-    NEVER_TOLD,
-    UNSURE,
-    acknowledgement,
-    date_text,
-    notes_text,
-    reply_opening,
-    standing_text,
-    system_text,
-)
-from edge_assistant.chat.transcript import Exchange, Transcript
-from edge_assistant.errors import InputError
-from edge_assistant.inference.generator import Interrupt
-from edge_assistant.inference.sampling import Sampler
-from edge_assistant.memory.memory import moment
-from edge_assistant.memory.recall import Recall, Recalled
-from edge_assistant.memory.secrets import find_secrets
-from edge_assistant.storage.records import Fact, Message
-from edge_assistant.text import MAX_MESSAGE, checked, whole_characters
+from edge_assistant.api import Memory
+from edge_assistant.chat import history
+from edge_assistant.chat.events import Done, Event, Learned, NeedsConfirmation, Notice, Recalled, Text, Turn
+from edge_assistant.chat.prompt import Exchange, Prompt, exchange_for, system_text
+from edge_assistant.chat.reply import Reply
+from edge_assistant.chat.writer import Sampling, Writer
+from edge_assistant.errors import InputError, ModelError
+from edge_assistant.recall.evidence import Evidence, Standing
+from edge_assistant.recall.intent import Intent
+from edge_assistant.storage.records import Message
+from edge_assistant.text import MAX_MESSAGE, checked, moment, whole_characters
 
-if TYPE_CHECKING:
-    from edge_assistant.chat.assistant import Assistant
-
+Events = Generator[Event, None, None]
+SECRET = "That looks like a secret. It stays in this transcript, but is never searched or recalled."
+NOT_ERASED = "Nothing has been erased, and this request was not saved. Forgetting needs your confirmation."
+_CUT = "The message is long, so the reply is based on its start and end only."
 _RETRY_TEMPERATURE = 0.7
+_RESUMED_MESSAGES = 40
 
 
 @dataclass
-class Turn:
-    """What happened in a turn. It fills in as the reply streams."""
+class _Context:
+    """What the generator knows of the chat. It is read from the store again after an erasure."""
 
-    text: str
-    at: datetime
-    message: Message | None = None  # None in a private chat.
-    reply: str = ""
-    reply_id: int | None = None
-    recalled: list[Recalled] = field(default_factory=list)
-    learned: list[Fact] = field(default_factory=list)
-    replaced: list[Fact] = field(default_factory=list)
-    secret: bool = False  # The message holds a secret, so it is neither searchable nor recalled.
-    cut: bool = False  # The generator read only the start and end of the message.
-    stopped: bool = False
-    first_token_seconds: float | None = None
-    tokens_per_second: float | None = None
-
-    def notices(self) -> list[str]:
-        """What the user must be told, beyond the reply."""
-        notices = {
-            "That looks like a secret. It stays in this transcript, but is never searched or recalled.": self.secret,
-            "The message is long, so the reply is based on its start and end only.": self.cut,
-        }
-        return [notice for notice, applies in notices.items() if applies]
+    erasures: int
+    exchanges: list[Exchange]
+    standing: Standing | None = None
+    gathered: dict[object, Evidence] = field(default_factory=dict)  # For the latest draft.
+    answered: bool = False  # The last exchange is that of the last message, which a retry takes out.
 
 
 class Chat:
     """Made by `Assistant`. `stop` and `draft` may be called from any thread."""
 
-    def __init__(self, assistant: "Assistant", chat_id: int | None = None, *, private: bool = False) -> None:
+    def __init__(
+        self,
+        memory: Memory,
+        writer: Writer,
+        chat_id: int | None = None,
+        *,
+        private: bool = False,
+        earlier: Sequence[tuple[str, str]] = (),
+    ) -> None:
         self.id = chat_id  # None until the first message is saved.
         self.private = private
-        self.last: Turn | None = None
-        self._assistant, self._memory, self._store = assistant, assistant.memory, assistant.memory.store
-        self._drafter: Drafter = assistant.drafter
-        self._interrupt = Interrupt()
-        self._transcript: Transcript | None = None
-        self._stamp: tuple[int, date] | None = None
-        self._earlier: str | None = None
-        self._drafted: tuple[tuple[object, ...], Recall] | None = None
+        self.instructions = memory.settings.instructions
+        self._memory, self._store, self._writer = memory, memory.store, writer
+        self._context = _Context(self._store.erasures(), [Exchange(*pair) for pair in earlier])
+        self._asked: Message | None = None  # The last message, if it is saved.
+        self._reply: Reply | None = None  # The latest.
+        self._streams: WeakSet[Events] = WeakSet()  # Weak, so that a reply which nobody reads ends at once.
+        if chat_id is not None:
+            self._reload()
+
+    @property
+    def last(self) -> Turn | None:
+        """The latest turn, as far as it has been read."""
+        return self._reply.turn if self._reply else None
+
+    def send(self, text: str, at: datetime | None = None) -> Generator[str, None, None]:
+        """Save the message now, and return the reply's pieces. `last` describes the turn."""
+        return _pieces(self.events(text, at))
+
+    def retry(self) -> Generator[str, None, None]:
+        """Answer the last message again. The new reply takes the old one's place."""
+        return _pieces(self.retry_events())
+
+    def events(
+        self, text: str, at: datetime | None = None, *, sampling: Sampling | None = None, as_message: bool = False
+    ) -> Events:
+        """As `send`, but yields every event. `as_message` is the user's word that it is no request to forget."""
+        started, text, at = perf_counter(), checked(text), moment(at)
+        self.finish()
+        self._writer.settle(text.strip())
+        self._follow_erasures()
+        try:
+            intent = self._route(text, at)
+        except ModelError:
+            self._save(text, at)  # A damaged model must not lose the message.
+            raise
+        if intent.to_forget is not None and not as_message:
+            return self._follow(Turn(text, at), [NeedsConfirmation(intent.to_forget), Text(NOT_ERASED), Done()])
+        self._save(text, at)
+        return self._begin(Turn(text, at), intent, sampling or Sampling(), started)
+
+    def retry_events(self, *, sampling: Sampling | None = None) -> Events:
+        started = perf_counter()
+        self.finish()
+        self._writer.settle()
+        self._follow_erasures()
+        last = self.last
+        if last is None or not last.text or last.to_forget is not None:
+            raise InputError("There is no message to answer again.")
+        if self._context.answered:
+            self._context.exchanges.pop()
+        turn = Turn(last.text, last.at)
+        sampling = sampling or Sampling(max(_RETRY_TEMPERATURE, self._memory.settings.temperature))
+        return self._begin(turn, self._route(turn.text, turn.at), sampling, started)
+
+    def note(self, text: str, at: datetime | None = None) -> Events:
+        """Save a message and learn from it, without a reply."""
+        text, at = checked(text), moment(at)
+        self.finish()
+        if (subject := self._route(text, at).to_forget) is not None:
+            return self._follow(Turn(text, at), [NeedsConfirmation(subject), Done()])
+        self._save(text, at)
+        return self._follow(Turn(text, at), [*self._learn(self._asked), Done()])
 
     def draft(self, text: str, at: datetime | None = None) -> None:
         """Work ahead on what the user has typed so far. Returns at once, and stores nothing."""
-        if len(text) <= MAX_MESSAGE:
-            text = whole_characters(text).strip()
-            self._drafter.submit(text, partial(self._work_ahead, text, moment(at)))
-
-    def send(self, text: str, at: datetime | None = None) -> Stream[str, None, None]:
-        """Save the message now, and return the reply's pieces. Afterwards `last` describes the turn."""
-        started, turn = time.perf_counter(), Turn(checked(text), moment(at))
-        self._assistant.end_reply()
-        if not self.private:
-            turn.message = self._store.chats.add_message(self.id, "user", turn.text, turn.at)
-            self.id = turn.message.chat_id
-        return self._begin(turn, self._memory.settings.temperature, started)
-
-    def retry(self) -> Stream[str, None, None]:
-        """Answer the last message again. The new reply takes the old one's place."""
-        self._assistant.end_reply()
-        last = self.last
-        if last is None or (self._stamp and self._stamp[0] != self._store.erasures()):
-            raise InputError("There is no message to answer again.")
-        self._drafter.settle()
-        if self._transcript and last.reply:
-            del self._transcript.exchanges[-1:]
-        turn = Turn(last.text, last.at, last.message, reply_id=last.reply_id)
-        return self._begin(turn, max(_RETRY_TEMPERATURE, self._memory.settings.temperature), time.perf_counter())
+        if len(text) <= MAX_MESSAGE and not self._is_replying():
+            typed, now = whole_characters(text).strip(), moment(at)
+            self._writer.draft(typed, lambda: self._drafted_prompt(typed, now))
 
     def stop(self) -> None:
         """End the reply at once, and keep what came."""
-        self._interrupt.set()
+        if self._reply:
+            self._reply.stop()
 
-    def _begin(self, turn: Turn, temperature: float, started: float) -> Stream[str, None, None]:
-        self.last, self._interrupt = turn, Interrupt()
-        sampler = Sampler(temperature=temperature, seed=self._memory.settings.seed)
-        return self._assistant.follow(self._stream(turn, sampler, self._interrupt, started), self.stop)
+    def finish(self) -> None:
+        """End a reply that its reader left unfinished, so that it is saved and its message learned."""
+        self.stop()
+        for stream in list(self._streams):
+            with suppress(ValueError):  # Another thread is reading it, and will come to its end.
+                stream.close()
 
-    def _stream(self, turn: Turn, sampler: Sampler, interrupt: Interrupt, started: float) -> Stream[str, None, None]:
-        self._drafter.settle(turn.text.strip())
-        finished, exchange = False, None
+    def turns(self) -> list[Turn]:
+        """What the store holds of this chat."""
+        return history.saved_turns(self._store, self.id or 0)
+
+    def _is_replying(self) -> bool:
+        return self.last is not None and self.last.done is None
+
+    def _route(self, text: str, at: datetime) -> Intent:
+        exchanges = self._context.exchanges
+        return self._memory.recaller.route(text.strip(), at, exchanges[-1].said if exchanges else None)
+
+    def _save(self, text: str, at: datetime) -> None:
+        self._asked, self._context.answered = None, False
+        if not self.private:
+            self._asked = self._store.chats.add_message(self.id, "user", text, at)
+            self.id = self._asked.chat_id
+
+    def _begin(self, turn: Turn, intent: Intent, sampling: Sampling, started: float) -> Events:
+        self._reply, self._context.answered = Reply(turn, self._writer, sampling, started), False
+        stream = self._turn(intent, self._reply)
+        self._streams.add(stream)
+        return stream
+
+    def _turn(self, intent: Intent, reply: Reply) -> Events:
+        context, asked = self._context, self._asked
         try:
-            with self._assistant.working:
-                transcript, exchange, recall = self._prepare(turn.text.strip(), turn.at, turn.message, sending=True)
-            turn.recalled, turn.cut, generator = recall.memories, exchange.cut, self._assistant.generator
-            if recall.never_told:
-                pieces = iter([(token, generator.decode([token])) for token in generator.encode(NEVER_TOLD)])
-            else:
-                pieces = generator.generate([*transcript.tokens(), *exchange.tokens], sampler, interrupt)
-            count = 0
-            while True:
-                with self._assistant.working:
-                    step = next(pieces, None)
-                if step is None:
-                    break
-                exchange.tokens.append(step[0])
-                elapsed = time.perf_counter() - started
-                if turn.first_token_seconds is None:
-                    turn.first_token_seconds = elapsed
-                elif not recall.never_told:
-                    turn.tokens_per_second = count / (elapsed - turn.first_token_seconds)
-                count += 1
-                if piece := step[1] if turn.reply else (exchange.opening + step[1]).lstrip():
-                    turn.reply += piece
-                    yield piece
-            finished = not interrupt
-            if finished and not turn.reply and exchange.opening:  # The generator had nothing to add to it.
-                turn.reply = exchange.opening
-                yield turn.reply
+            evidence = self._gather(intent)
+            prompt, standing = self._prompt(intent.at, exchange_for(intent, evidence))
+            yield reply.noted(Recalled(evidence.memories, standing.pinned, (*standing.profile, *standing.wishes)))
+            yield from map(reply.noted, reply.word(intent, evidence, prompt))
         finally:
-            turn.stopped, self._earlier = not finished, turn.text
-            if exchange and turn.reply:
-                transcript.exchanges.append(exchange)
-            self._remember(turn)
+            done = reply.end()
+            self._keep_reply(reply, context, asked)
+            notices = [Notice(_CUT)] if reply.cut else []
+            ending = [reply.noted(event) for event in (*notices, *self._learn(asked), done)]
+        yield from ending
 
-    def _remember(self, turn: Turn) -> None:
-        store, message = self._store, turn.message
-        if message is None:
-            turn.secret = bool(find_secrets(turn.text))
+    def _follow(self, turn: Turn, events: Sequence[Event]) -> Events:
+        """A turn that has already happened."""
+        self._reply = Reply(turn, self._writer)
+        noted = [self._reply.noted(event) for event in events]
+        return (event for event in noted)
+
+    def _gather(self, intent: Intent) -> Evidence:
+        context = self._context
+        key = (intent.text, intent.earlier, intent.at.date(), self._store.knowledge())
+        evidence = context.gathered.get(key)
+        if evidence is None:
+            evidence = self._memory.recaller.gather(intent, [exchange.said for exchange in context.exchanges])
+            context.gathered = {key: evidence}
+        return evidence
+
+    def _prompt(self, at: datetime, now: Exchange) -> tuple[Prompt, Standing]:
+        context = self._context
+        context.standing = standing = self._memory.recaller.standing(context.standing)
+        system = system_text(at.date(), standing, self.instructions)
+        return Prompt(system, tuple(context.exchanges), now, context.erasures), standing
+
+    def _drafted_prompt(self, text: str, at: datetime) -> Prompt | None:
+        """None where the generator will not be needed, or must first lose something that was erased."""
+        if self._context.erasures != self._store.erasures():
+            return None
+        if not text:
+            return self._prompt(at, Exchange(""))[0]
+        intent = self._route(text, at)
+        evidence = self._gather(intent)
+        return None if evidence.reply else self._prompt(at, exchange_for(intent, evidence))[0]
+
+    def _keep_reply(self, reply: Reply, context: _Context, asked: Message | None) -> None:
+        turn = reply.turn
+        if not turn.reply or reply.exchange is None:
             return
-        with store.db.transaction():
-            # A reply that was written while something was being forgotten may repeat it.
-            if turn.reply and self._stamp and self._stamp[0] == store.erasures():
-                store.db.rows("DELETE FROM messages WHERE id = ?", turn.reply_id)
-                turn.reply_id = store.chats.add_message(message.chat_id, "assistant", turn.reply, turn.at).id
-                for fact in filter(None, (memory.fact for memory in turn.recalled)):
-                    store.facts.mention(turn.reply_id, fact.id)
-        turn.learned = self._memory.learner.learn(message)
-        turn.replaced = [old for fact in turn.learned for old in store.facts.replaced_by(fact.id)]
-        turn.secret = any(saved.secret for saved in store.chats.where("id = ?", message.id))
-
-    def _work_ahead(self, text: str, at: datetime, interrupt: Interrupt) -> None:
-        with self._assistant.working:
-            if self._assistant.replying:
+        context.exchanges[:] = [*context.exchanges[reply.dropped :], reply.exchange]
+        context.answered = True
+        if asked is None:
+            return
+        given = [*turn.recalled, *turn.given.background]
+        fact_ids = [row.fact.id for row in given if row.fact]
+        message_ids = [row.message.id for row in given if row.message]
+        with self._store.db.transaction():
+            if context.erasures != self._store.erasures():  # The reply may repeat what was forgotten meanwhile.
                 return
-            generator = self._assistant.generator
-            transcript = self._current(at, None)
-            generator.read(transcript.tokens(), interrupt)
-            if not text or interrupt:
-                return
-            _, exchange, recall = self._prepare(text, at, None, sending=False)
-            if transcript.fits(exchange) and not recall.never_told:
-                # The last word may still grow, unless the text looks finished.
-                unsettled = 1 if text[-1] in ".?!" else exchange.after_message + 1
-                generator.read([*transcript.tokens(), *exchange.tokens[:-unsettled]], interrupt)
+            saved = self._store.chats.put_reply(asked, turn.reply, fact_ids, message_ids)
+        self._memory.learner.judge(saved)
 
-    def _prepare(
-        self, text: str, at: datetime, message: Message | None, *, sending: bool
-    ) -> tuple[Transcript, Exchange, Recall]:
-        transcript = self._current(at, message)
-        key = (text, self._stamp, self._earlier, self._store.knowledge())
-        if self._drafted is None or self._drafted[0] != key:
-            self._drafted = (key, self._memory.recaller.recall(text, at, earlier=self._earlier))
-        recall = self._drafted[1]
-        hint = ""
-        if recall.never_told and transcript.may_answer(text):
-            recall, hint = Recall(), UNSURE
-        while True:
-            fresh = [memory for memory in recall.memories if memory.text not in transcript.noted()]
-            answers = [memory for memory in recall.memories if memory.answer]
-            opening = reply_opening([*answers, *fresh], text)
-            if recall.news:
-                opening = acknowledgement(text, private=self.private)
-            exchange = transcript.exchange(hint + notes_text(fresh), text, opening)
-            exchange.noted = {memory.text for memory in fresh}
-            if not sending or transcript.fits(exchange):
-                return transcript, exchange, recall
-            transcript.make_room(exchange)
+    def _learn(self, asked: Message | None) -> list[Event]:
+        if asked is None:
+            return []
+        facts = self._memory.learner.learn(asked)
+        events: list[Event] = [Learned(tuple(facts), tuple(self._memory.replaced_by(facts)))]
+        judged = self._store.chats.get(asked.id)
+        return [*events, Notice(SECRET)] if judged and judged.secret else events
 
-    def _current(self, at: datetime, message: Message | None) -> Transcript:
-        """The transcript before `message`. It is made anew from the store after an erasure, and on a new day."""
-        stamp, old = (self._store.erasures(), at.date()), self._transcript
-        if old and stamp == self._stamp:
-            return old
-        generator, chats = self._assistant.generator, self._store.chats
-        last = chats.where("chat_id IS NOT ? ORDER BY time DESC LIMIT 1", self.id)
-        system = system_text(self._memory.settings.instructions)
-        system += date_text(at.date(), last[0].said_at.astimezone(at.tzinfo).date() if last else None)
-        standing = [memory.text for memory in self._memory.recaller.standing()]
-        transcript = Transcript(generator, system + standing_text(standing))
-        if old and self._stamp and self._stamp[0] == stamp[0]:
-            transcript.exchanges = old.exchanges
-        else:
-            if old:
-                generator.tokens.clear()  # Even the tokens that stay were read in the light of what is erased.
-            saved = [m for m in chats.messages(self.id or 0, last=40) if not message or m.id < message.id]
-            pairs = [
-                (a.text, b.text)
-                for a, b in pairwise(saved)
-                if (a.role, b.role) == ("user", "assistant") and not a.secret
-            ]
-            transcript.resume(pairs)
-            self._earlier = pairs[-1][0] if pairs else None
-        self._transcript, self._stamp = transcript, stamp
-        return transcript
+    def _follow_erasures(self) -> None:
+        if self._context.erasures != self._store.erasures():
+            self._reload()
+
+    def _reload(self) -> None:
+        """Take up the chat as the store has it now. What a private chat added is lost."""
+        with self._store.db.transaction("DEFERRED"):
+            messages = self._store.chats.messages(self.id or 0, last=_RESUMED_MESSAGES)
+            turns = history.saved_turns(self._store, self.id or 0, last=2)
+            self._context = _Context(self._store.erasures(), history.resumed(messages))
+        asked = [message for message in messages[-2:] if message.role == "user"]
+        self._asked = asked[-1] if asked and not self.private else None
+        self._reply = Reply(turns[-1], self._writer) if turns else None
+        self._context.answered = bool(history.resumed(messages[-2:]))
+
+
+def _pieces(events: Events) -> Generator[str, None, None]:
+    with closing(events):
+        yield from (event.text for event in events if isinstance(event, Text))

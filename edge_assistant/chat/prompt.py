@@ -1,62 +1,51 @@
-"""The words that the generator reads. Each costs about 10 ms before the first token, so they are few."""
+"""The words that the generator reads, as a pure function of the chat and the evidence."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 
 from edge_assistant.memory.dates import spoken
-from edge_assistant.memory.recall import Recalled
+from edge_assistant.recall import wording
+from edge_assistant.recall.evidence import Evidence, Row, Standing
+from edge_assistant.recall.intent import Intent
 
-_SYSTEM = (
-    "You are Edge Assistant, a friendly AI assistant who remembers what the user tells you. "
-    "You cannot set reminders or open links. Answer briefly."
-)
-_ADVICE = re.compile(r"\?|\b(should|suggest\w*|recommend\w*|ideas?|tips?|advice|what|which|where|how)\b", re.IGNORECASE)
-_YOU = {"i": " you", "we": " you", "my": " your", "our": " your"}
-NEVER_TOLD = "You haven't told me that, so I don't know."
-UNSURE = "(If I have not told you this, say so.)\n"
+# Setup reads these once and keeps their cache, so their length costs no waiting.
+FIXED = """You are Edge Assistant, an offline assistant on the user's laptop. You remember what the user tells you."""
 
 
-def system_text(instructions: str) -> str:
-    return f"{_SYSTEM} {instructions}".strip()
+@dataclass(frozen=True)
+class Exchange:
+    said: str
+    reply: str = ""  # As the generator wrote it. In the last exchange, the words that it is to continue.
+    notes: str = ""  # What it read before the user's words.
+    hint: str = ""  # What it read after them.
 
 
-def date_text(today: date, last_chat: date | None = None) -> str:
-    days = last_chat and (today - last_chat).days
-    gap = (
-        ""
-        if not days or days < 0
-        else " You last talked yesterday."
-        if days == 1
-        else f" You last talked {days} days ago."
-    )
-    return f" Today is {spoken(today)}.{gap}"
+@dataclass(frozen=True)
+class Prompt:
+    """It grows only at its end from turn to turn, so that the KV cache stays valid."""
+
+    system: str  # What follows the fixed instructions.
+    earlier: tuple[Exchange, ...]
+    now: Exchange
+    erasures: int = 0  # The store's count. A cache from before an erasure must not be used.
 
 
-def notes_text(memories: Sequence[Recalled]) -> str:
-    """Memories come before the user's words, in the user's voice, and in the order in which they were said."""
-    ordered = sorted(memories, key=lambda memory: memory.said_at)
-    rivals = sum(memory.answer is not None for memory in ordered) > 1 and ordered[0].said_at != ordered[-1].said_at
-    texts = [memory.text for memory in ordered]
-    if rivals:
-        texts[-1] = f"Later: {texts[-1]}"
-    return f"{' '.join(texts)}\n" if texts else ""
+def system_text(today: date, standing: Standing, instructions: str) -> str:
+    parts = [
+        f"Today is {spoken(today)}.",
+        _quoted("The user has said of their own life:", [*standing.profile, *standing.pinned]),
+        _quoted("Always follow these wishes of the user's:", standing.wishes),
+        instructions,
+    ]
+    return "".join(f"\n{part}" for part in parts if part)
 
 
-def reply_opening(memories: Sequence[Recalled], message: str) -> str:
-    """The first words of a reply that should rest on memories. Left to itself, a small model often ignores them."""
-    if any(memory.answer for memory in memories):
-        return "You told me"
-    wants_advice = _ADVICE.search(message) and len(message) < 300
-    subject = next((re.split(r"\W", memory.text.lower())[0] for memory in memories if memory.fact), None)
-    return f"Since{_YOU.get(subject, '')}" if wants_advice and subject is not None else ""
+def _quoted(heading: str, rows: Sequence[Row]) -> str:
+    texts = dict.fromkeys(map(wording.stated, rows))
+    return f'{heading} "{" ".join(texts)}"' if texts else ""
 
 
-def acknowledgement(message: str, *, private: bool) -> str:
-    """The first words of a reply to plain news. Without them the model tends to apologise for lacking live data."""
-    asked = re.match(r"(please )?(remember|note|keep in mind|don'?t forget)\b", message, re.IGNORECASE)
-    return "I'll remember that" if asked and not private else "Thanks for telling me."
-
-
-def standing_text(facts: Sequence[str]) -> str:
-    return f'\nThe user has said: "{" ".join(facts)}"' if facts else ""
+def exchange_for(intent: Intent, evidence: Evidence) -> Exchange:
+    notes = wording.notes(evidence)
+    return Exchange(intent.text, notes=f"[{notes}]\n" if notes else "")

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from edge_assistant.cli.common import AsJson, Best, Query, Yes, day, open_memory, record_json, show_list
+from edge_assistant.cli.common import AsJson, Best, Query, Yes, day, message_json, open_memory, record_json, show_list
 from edge_assistant.cli.forget import confirm_and_erase
 from edge_assistant.text import checked
 
 if TYPE_CHECKING:
-    from edge_assistant.storage.records import ChatSummary, Message
+    from edge_assistant import ChatSummary, Message
 
 app = typer.Typer(no_args_is_help=True, help="Read, search and forget chats.\n\nExample: edge-assistant chats list")
 
@@ -46,8 +46,7 @@ def show(context: typer.Context, chat_id: ChatId, as_json: AsJson = False) -> No
         return f"{_SPEAKERS[message.role]}, {message.said_at:%Y-%m-%d %H:%M}\n{indent(message.text, '  ')}\n"
 
     with open_memory(context) as memory:
-        chats = memory.store.chats
-        show_list(chats.messages(chats.summary(chat_id).id), block, record_json if as_json else None)
+        show_list(memory.messages(chat_id), block, message_json if as_json else None)
 
 
 @app.command()
@@ -61,9 +60,9 @@ def search(context: typer.Context, query: Query, limit: Best = 10, as_json: AsJs
         text = " ".join(message.text.split())
         return f"{message.chat_id:>4}  {day(message.said_at)}  {text[:_EXCERPT]}{'…' * (len(text) > _EXCERPT)}"
 
-    with open_memory(context) as memory:
+    with open_memory(context, uses_models=True) as memory:
         found = memory.search_messages(checked(query, "query"), limit)
-    show_list(found, line, record_json if as_json else None, "There are no messages to search yet.")
+    show_list(found, line, message_json if as_json else None, "There are no messages to search yet.")
 
 
 @app.command()

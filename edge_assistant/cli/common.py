@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from edge_assistant.errors import InputError
+from edge_assistant.paths import home_folder
 from edge_assistant.text import printable
 
 if TYPE_CHECKING:
-    from edge_assistant.memory.learning import Progress
-    from edge_assistant.memory.memory import Memory
-    from edge_assistant.memory.recall import Recalled
-    from edge_assistant.storage.records import Fact
+    from edge_assistant import Fact, Memory, Message, Progress, Row
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
@@ -83,13 +82,27 @@ def record_json(record: object) -> dict[str, Any]:
 
 def fact_json(fact: "Fact") -> dict[str, Any]:
     dates = [{"phrase": p.phrase, "first": p.first.isoformat(), "last": p.last.isoformat()} for p in fact.dates]
-    return record_json(fact) | {"dates": dates}
+    keys = ("id", "text", "said_at", "message_id", "replaced_by", "pinned")
+    return {key: record_json(fact)[key] for key in keys} | {"dates": dates}
 
 
-def recalled_json(memory: "Recalled") -> dict[str, Any]:
-    message_id = memory.fact.message_id if memory.fact else memory.message and memory.message.id
-    fact_id = memory.fact and memory.fact.id
-    return {"id": fact_id, "text": memory.text, "said_at": memory.said_at.isoformat(), "message_id": message_id}
+def message_json(message: "Message") -> dict[str, Any]:
+    keys = ("id", "chat_id", "role", "text", "said_at", "previous")
+    return {key: record_json(message)[key] for key in keys} | {"secret": message.secret}
+
+
+def row_json(row: "Row") -> dict[str, Any]:
+    fact_id = row.fact.id if row.fact else None
+    return {"id": fact_id, "text": row.text, "said_at": row.said_at.isoformat(), "message_id": row.message_id}
+
+
+def confirm(question: str, *, yes: bool, refusal: str = "Nothing was changed") -> None:
+    """Raises unless the user agrees."""
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise InputError(f"{refusal}, because there is no terminal to ask in. Add --yes.")
+    typer.confirm(question, abort=True, err=True)
 
 
 @contextmanager
@@ -115,9 +128,16 @@ def progress_bar(description: str) -> Iterator["Progress"]:
             bar.stop()
 
 
-def open_memory(context: typer.Context, *, private: bool = False) -> "Memory":
-    from edge_assistant.memory.memory import Memory
+def open_memory(
+    context: typer.Context, *, private: bool = False, creates: bool = False, uses_models: bool = False
+) -> "Memory":
+    """Only a command that `creates` makes a missing folder, and only one that `uses_models` waits for learning."""
+    from edge_assistant import Memory
 
     given = options(context)
+    is_missing = not creates and not home_folder(given.home).is_dir()
+    if is_missing and given.home:
+        tell(f"There is no folder {home_folder(given.home)}.")
     with progress_bar("Catching up") as progress:
-        return Memory.open(given.home, read_only=private or given.private, progress=progress)
+        read_only = private or given.private or is_missing
+        return Memory.open(given.home, read_only=read_only, catch_up=uses_models, progress=progress)

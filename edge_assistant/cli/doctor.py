@@ -9,7 +9,7 @@ from edge_assistant.errors import InputError
 from edge_assistant.paths import home_folder
 
 if TYPE_CHECKING:
-    from edge_assistant.memory.doctor import Finding
+    from edge_assistant import Finding
 
 
 def doctor(context: typer.Context, as_json: AsJson = False) -> None:
@@ -17,7 +17,7 @@ def doctor(context: typer.Context, as_json: AsJson = False) -> None:
 
     Example: edge-assistant doctor
     """
-    from edge_assistant.memory.doctor import examine
+    from edge_assistant import examine
 
     def line(finding: "Finding") -> str:
         return f"{finding.status:<9}{finding.name}: {finding.detail}"

@@ -10,13 +10,13 @@ from edge_assistant.errors import InputError
 
 if TYPE_CHECKING:
     from edge_assistant.memory.forgetting import Erasure
-    from edge_assistant.memory.memory import Memory
+    from edge_assistant.api import Memory
 
 _OFFERED = 5
 
 
 def confirm_and_erase(memory: "Memory", erasure: "Erasure", *, yes: bool) -> None:
-    memory.store.db.require_writable()
+    memory.require_writable()
     tell("\n".join(erasure.preview()))
     if not yes:
         if not sys.stdin.isatty():
@@ -33,7 +33,7 @@ def forget_in_words(memory: "Memory", subject: str) -> None:
             "Nothing was forgotten, because there is no terminal to ask in. Find the fact with: edge-assistant "
             "memories search WORDS, then run: edge-assistant memories forget ID"
         )
-    facts = memory.search_facts(subject, _OFFERED) if subject else memory.store.facts.current(last=_OFFERED)[::-1]
+    facts = memory.search_facts(subject, _OFFERED) if subject else memory.facts(last=_OFFERED)[::-1]
     if not facts:
         raise InputError("There are no facts to forget. To erase a chat, run: edge-assistant chats forget ID")
     tell("\n".join(map(fact_line, facts)))

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from edge_assistant.cli import bench, chats, doctor, memories, models, say, setup, transfer
+from edge_assistant.cli import ask, bench, chats, doctor, memories, models, say, setup, transfer
 from edge_assistant.cli.common import Continue, Model, Options, Private, open_memory, show, tell
 from edge_assistant.errors import EdgeAssistantError, InputError
 
@@ -39,7 +39,8 @@ app = typer.Typer(
 )
 app.command()(setup.setup)
 app.command()(say.say)
-app.command()(say.ask)
+app.command()(say.note)
+app.command()(ask.ask)
 app.command()(bench.bench)
 app.command()(doctor.doctor)
 app.add_typer(memories.app, name="memories")
@@ -80,11 +81,11 @@ def start(
     model = setup.chosen_model(given)
     setup.first_run(model)
     if plain:
-        from edge_assistant.chat.assistant import Assistant
+        from edge_assistant import Assistant
         from edge_assistant.cli.plain import plain_chat
 
-        with open_memory(context) as memory, Assistant(memory, model) as assistant:
-            raise typer.Exit(0 if plain_chat(assistant, resume=resume) else 1)
+        with open_memory(context, creates=True, uses_models=True) as memory:
+            raise typer.Exit(0 if plain_chat(Assistant(memory, model), resume=resume) else 1)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError('The app needs a terminal. Run: edge-assistant say "Hello", or: edge-assistant --plain')
     from edge_assistant.tui.app import run_app

@@ -23,7 +23,7 @@ from edge_assistant.cli.forget import confirm_and_erase
 from edge_assistant.text import checked
 
 if TYPE_CHECKING:
-    from edge_assistant.storage.records import Fact
+    from edge_assistant import Fact
 
 app = typer.Typer(no_args_is_help=True, help="See, change and forget facts.\n\nExample: edge-assistant memories list")
 
@@ -53,7 +53,7 @@ def search(context: typer.Context, query: Query, limit: Best = 10, as_json: AsJs
 
     Example: edge-assistant memories search pets -k 3
     """
-    with open_memory(context) as memory:
+    with open_memory(context, uses_models=True) as memory:
         _show(memory.search_facts(checked(query, "query"), limit), as_json)
 
 
@@ -68,11 +68,11 @@ def add(
 
     Example: edge-assistant memories add "I am allergic to penicillin." --pin
     """
-    with open_memory(context) as memory:
+    with open_memory(context, creates=True, uses_models=True) as memory:
         fact = memory.add(text)
         if pin:
             memory.pin(fact.id)
-        _show_one(memory.store.facts.get(fact.id), as_json, memory.store.facts.replaced_by(fact.id))
+        _show_one(memory.fact(fact.id), as_json, memory.replaced_by([fact]))
 
 
 @app.command()
@@ -114,6 +114,16 @@ def forget(context: typer.Context, fact_id: FactId, yes: Yes = False) -> None:
 
 
 @app.command()
+def drop(context: typer.Context, fact_id: FactId) -> None:
+    """Drop a wrong fact, and keep the message that it came from. What it replaced is current again.
+
+    Example: edge-assistant memories drop 3
+    """
+    with open_memory(context) as memory:
+        tell(f"Dropped: {memory.drop(fact_id).text}")
+
+
+@app.command()
 def pin(
     context: typer.Context,
     fact_id: FactId,
@@ -126,7 +136,7 @@ def pin(
     """
     with open_memory(context) as memory:
         memory.pin(fact_id, not off)
-        _show_one(memory.store.facts.get(fact_id), as_json)
+        _show_one(memory.fact(fact_id), as_json)
 
 
 @app.command()

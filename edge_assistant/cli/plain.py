@@ -1,75 +1,60 @@
 """`--plain`: a chat of ordinary lines, for screen readers and pipes. It draws nothing and never moves the cursor."""
 
-import re
 import sys
-from contextlib import closing
-from datetime import datetime
 
 import typer
 
-from edge_assistant.chat.assistant import Assistant
-from edge_assistant.chat.chat import Chat
-from edge_assistant.chat.greeting import opening_line
-from edge_assistant.chat.intent import forget_subject
-from edge_assistant.cli.common import show, tell
-from edge_assistant.cli.forget import forget_in_words
-from edge_assistant.cli.say import turn_lines
-from edge_assistant.errors import InputError
+from edge_assistant import COMMANDS, Assistant, InputError, Request, Session, parse
+from edge_assistant.cli.common import tell
+from edge_assistant.cli.events import show_events
 
-_HELP = "Each line is a message. Commands: /new, /forget [WORDS], /help and /quit. Ctrl+C stops a reply."
-_COMMAND = re.compile(r"/(\w*)(?:\s+(.*))?")
+_OFFERED = [command.usage for command in COMMANDS.values() if not command.on_screen]
+_HELP = f"Each line is a message. Commands: {', '.join(_OFFERED)}, /help and /quit. Ctrl+C stops a reply."
 
 
 def plain_chat(assistant: Assistant, *, resume: bool) -> bool:
     """Runs until /quit or the end of input. Returns whether a script's every line was carried out."""
-    chat = assistant.resume_chat() if resume else assistant.new_chat()
-    interactive, refused = sys.stdin.isatty(), False
+    session, interactive, refusals = Session(assistant, resume=resume), sys.stdin.isatty(), 0
     if interactive:
         tell(_HELP)
-        if greeting := opening_line(assistant.memory, datetime.now().astimezone()):
+        if greeting := assistant.memory.greeting():
             tell(greeting)
-    while (line := _next_line(interactive)) is not None:
-        try:
-            match command.groups("") if (command := _COMMAND.fullmatch(line)) else None:
-                case ("quit", _):
-                    break
-                case ("new", _):
-                    chat = assistant.new_chat()
-                    tell("New chat.")
-                case ("help", _):
-                    tell(_HELP)
-                case ("forget", subject):
-                    forget_in_words(assistant.memory, subject)
-                case (_, _):
-                    raise InputError(f"There is no such command here. To send it, start with a space. {_HELP}")
-                case _ if (asked := forget_subject(line)) is not None:
-                    forget_in_words(assistant.memory, asked)
-                case _ if line:
-                    _reply(chat, line, interactive)
-        except typer.Abort:
-            tell("Nothing was erased.")
-        except InputError as error:
-            refused = True
-            tell(f"Error: {error}")
-    return interactive or not refused
-
-
-def _next_line(interactive: bool) -> str | None:
-    if interactive:
-        print("You: ", end="", file=sys.stderr, flush=True)
-    line = sys.stdin.readline()
-    return line.rstrip() if line else None
-
-
-def _reply(chat: Chat, text: str, interactive: bool) -> None:
-    show("Assistant: " if interactive else "", end="")
     try:
-        with closing(chat.send(text)) as reply:
-            for piece in reply:
-                show(piece, end="")
+        while (line := _next_line(session, interactive)) is not None:
+            try:
+                request = parse(line)
+                if request.name == "quit":
+                    break
+                _carry_out(session, request, interactive)
+            except typer.Abort:
+                tell("Nothing was erased. To send such a line as a message, start it with a space.")
+            except InputError as error:
+                refusals += 1
+                tell(f"Error: {error}")
+    finally:
+        session.assistant.unload()
+    return interactive or not refusals
+
+
+def _next_line(session: Session, interactive: bool) -> str | None:
+    """The next line that is not empty, or None at the end."""
+    while True:
+        if interactive:
+            session.chat.draft("")
+            print("You: ", end="", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+        if line.strip() or not line:
+            return line.rstrip() or None
+
+
+def _carry_out(session: Session, request: Request, interactive: bool) -> None:
+    if request.name == "help":
+        tell(_HELP)
+        return
+    try:
+        show_events(session.run(request), session.memory, prefix="Assistant: " if interactive else "")
     except KeyboardInterrupt:
         if not interactive:
             raise
-    show()
-    for line in turn_lines(chat.last) if chat.last else []:
-        tell(line)
+    if request.name in ("new", "private"):
+        tell("New private chat." if session.chat.private else "New chat.")

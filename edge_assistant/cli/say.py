@@ -1,36 +1,33 @@
-"""`say` and `ask`: one question, one answer."""
+"""`say` and `note`: one message."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from edge_assistant.chat.intent import forget_subject
 from edge_assistant.cli.common import (
     AsJson,
     Continue,
     Model,
     Private,
-    day,
     fact_json,
+    fact_line,
     open_memory,
     options,
-    recalled_json,
-    show,
+    row_json,
     show_json,
+    show_list,
     tell,
 )
-from edge_assistant.cli.forget import forget_in_words
 from edge_assistant.errors import InputError
 from edge_assistant.text import MAX_MESSAGE, checked
 
-if TYPE_CHECKING:
-    from edge_assistant.chat.chat import Turn
+Typed = Annotated[str | None, typer.Argument(help="The message. Without it, stdin is read.")]
 
 
 def say(
     context: typer.Context,
-    text: Annotated[str | None, typer.Argument(help="The message. Without it, stdin is read.")] = None,
+    text: Typed = None,
     resume: Continue = False,
     private: Private = False,
     model: Model = None,
@@ -40,29 +37,43 @@ def say(
 
     Example: edge-assistant say "We adopted a greyhound and her name is Biscuit."
     """
-    given, text = options(context), checked(_stdin() if text in (None, "-") else text or "")
-    if (subject := forget_subject(text)) is not None:
-        with open_memory(context, private=private) as memory:
-            forget_in_words(memory, subject)
-        if as_json:
-            show_json({"reply": "Erased.", "recalled": [], "learned": []})
-        return
-    from edge_assistant.chat.assistant import Assistant
+    from edge_assistant import Assistant
+    from edge_assistant.cli.events import show_events
 
-    with open_memory(context, private=private) as memory, Assistant(memory, model or given.model) as assistant:
+    given, message = options(context), _message(text)
+    memory = open_memory(context, private=private, creates=True, uses_models=True)
+    with memory, Assistant(memory, model or given.model) as assistant:
+        assistant.writer.load()  # It goes on while the small models load and recall.
         chat = assistant.resume_chat() if resume or given.resume else assistant.new_chat()
-        for piece in chat.send(text):
-            if not as_json:
-                show(piece, end="")
-    turn = chat.last
-    assert turn is not None
-    if as_json:
-        recalled, learned = list(map(recalled_json, turn.recalled)), list(map(fact_json, turn.learned))
-        show_json({"reply": turn.reply, "recalled": recalled, "learned": learned})
-    else:
-        show()
-    for line in turn.notices() if as_json else turn_lines(turn):
-        tell(line)
+        show_events(chat.events(message, as_message=(text or "").startswith(" ")), memory, quiet=as_json)
+    if as_json and chat.last:
+        turn = chat.last
+        reply = turn.reply if turn.to_forget is None else "Erased."
+        recalled, learned = list(map(row_json, turn.recalled)), list(map(fact_json, turn.learned))
+        show_json({"reply": reply, "recalled": recalled, "learned": learned})
+
+
+def note(context: typer.Context, text: Typed = None, as_json: AsJson = False) -> None:
+    """Save a diary line and learn from it, without the generator.
+
+    Example: edge-assistant note "Ran 8k along the canal."
+    """
+    message = _message(text)
+    with open_memory(context, creates=True, uses_models=True) as memory:
+        memory.require_writable()
+        if memory.is_request_to_forget(message):
+            raise InputError(
+                "That reads as a request to forget, so it was not saved. See: edge-assistant memories --help"
+            )
+        facts = memory.observe(message)
+        replaced = memory.replaced_by(facts)
+    show_list(facts, fact_line, fact_json if as_json else None, "Saved. It gave no new fact, and can be searched.")
+    for old in replaced:
+        tell(f"Replaced {old.id}: {old.text}")
+
+
+def _message(text: str | None) -> str:
+    return checked(_stdin() if text is None or text == "-" else text)
 
 
 def _stdin() -> str:
@@ -73,29 +84,3 @@ def _stdin() -> str:
             return stream.read(MAX_MESSAGE + 2).removesuffix("\n")
     except UnicodeDecodeError as error:
         raise InputError("The input is not UTF-8 text. Convert it, for example with iconv.") from error
-
-
-def turn_lines(turn: "Turn") -> list[str]:
-    return [
-        *(f"Recalled ({day(memory.said_at)}): {memory.text}" for memory in turn.recalled),
-        *(f"Learned: {fact.text}" for fact in turn.learned),
-        *(f"Replaced: {fact.text}" for fact in turn.replaced),
-        *turn.notices(),
-    ]
-
-
-def ask(
-    context: typer.Context,
-    question: Annotated[str, typer.Argument(help="A question about you.")],
-    as_json: AsJson = False,
-) -> None:
-    """Print a remembered answer and its source. The generator is not used, and the question is not stored.
-
-    Example: edge-assistant ask "What is my greyhound called?"
-    """
-    with open_memory(context) as memory:
-        found = memory.ask(question)
-    if as_json:
-        show_json({"answer": found and found.answer, "source": found and recalled_json(found)})
-    else:
-        show(f"{found.answer}\n  {day(found.said_at)}: {found.text}" if found else "You haven't told me that.")

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
@@ -24,7 +25,6 @@ _CONTEXT_WORDS, _CHECKED_WORDS = 25, 60
 _SAID = 0.15
 _BATCH = 32
 _BATCH_CHARACTERS = 1500  # About a second of work, which is what stopping waits for and a crash loses.
-_UNFINISHED = "role = 'user' AND NOT (learned AND indexed)"
 
 
 @dataclass
@@ -35,7 +35,10 @@ class _Lesson:
     facts: list[str]
     passages: list[str]
     secret: bool
-    revised: list[tuple[NewFact, Revision]] = field(default_factory=list)
+
+    @property
+    def at(self) -> datetime:
+        return self.message.said_at
 
     @property
     def context(self) -> str:
@@ -50,7 +53,7 @@ class Learner:
     def learn(self, message: Message) -> list[Fact]:
         """Finish a user's message, unless that is done already. Returns the facts that it added."""
         self._learn([message])
-        return self._store.facts.where("message_id = ? ORDER BY id", message.id)
+        return self._store.facts.learned_from([message.id])
 
     def _learn(self, messages: Sequence[Message]) -> None:
         """The outcome is that of learning each in turn, with one call of the encoder and fewer commits."""
@@ -64,37 +67,54 @@ class Learner:
             if lesson.facts and any(earlier.facts for earlier in waiting):  # It must be compared with those.
                 self._save(waiting, vectors)
                 waiting = []
-            at = lesson.message.said_at
-            facts = [NewFact(text, at, periods(text, at), vectors[text], lesson.context) for text in lesson.facts]
-            lesson.revised = [(fact, revise(fact, self._store, self._models)) for fact in facts]
             waiting.append(lesson)
         self._save(waiting, vectors)
 
     def _read(self, message: Message) -> _Lesson | None:
-        learned = self._db.value(f"SELECT learned FROM messages WHERE id = ? AND {_UNFINISHED}", message.id)
-        if learned is None:
+        if not self._store.backlog.is_unfinished(message):
             return None
+        learned = self._store.backlog.is_learned(message)
         if learned:
             texts, secret = [fact.text for fact in self._store.facts.mentioned_in(message.id)], message.secret
         else:
             texts, secret = self._extract(message)
         return _Lesson(message, [] if learned else texts, [] if secret else _passages(message.text, texts), secret)
 
-    def _save(self, lessons: Sequence[_Lesson], vectors: Mapping[str, NDArray[np.float32]]) -> None:
+    @contextmanager
+    def revising(self, facts: Sequence[NewFact]) -> Iterator[list[Revision]]:
+        """A write transaction, with each fact's revision against the store as that transaction finds it.
+
+        The reader runs before the lock is taken, and again under it only if another writer added a fact meanwhile.
+        """
+        stamp = self._store.fact_entries.stamp()
+        revisions = [revise(fact, self._store, self._models) for fact in facts]
         with self._db.transaction():
-            for lesson in lessons:
-                id_ = lesson.message.id
-                # Another process may have finished it, or erased part of it, while the models ran.
-                text = self._db.value(f"SELECT text FROM messages WHERE id = ? AND {_UNFINISHED}", id_)
-                if text != lesson.message.text:
-                    continue
-                for fact, revision in lesson.revised:
-                    self.keep(fact, revision, id_)
-                self._store.passages.put(id_, lesson.passages, np.array([vectors[p] for p in lesson.passages]))
-                self._db.rows(
-                    "UPDATE messages SET learned = 1, indexed = 1, secret = ? WHERE id = ?", lesson.secret, id_
-                )
+            if self._store.fact_entries.stamp() != stamp:
+                revisions = [revise(fact, self._store, self._models) for fact in facts]
+            yield revisions
+
+    def _save(self, lessons: Sequence[_Lesson], vectors: Mapping[str, NDArray[np.float32]]) -> None:
+        stated = [
+            (lesson, NewFact(text, lesson.at, periods(text, lesson.at), vectors[text], lesson.context))
+            for lesson in lessons
+            for text in lesson.facts
+        ]
+        with self.revising([fact for _, fact in stated]) as revisions:
+            # Another process may have finished a message, or erased part of it, while the models ran.
+            waiting = [lesson for lesson in lessons if self._store.backlog.is_unfinished(lesson.message)]
+            for (lesson, fact), revision in zip(stated, revisions, strict=True):
+                if lesson in waiting:
+                    self.keep(fact, revision, lesson.message.id)
+            for lesson in waiting:
+                message = lesson.message
+                self._store.passages.put(message.id, lesson.passages, np.array([vectors[p] for p in lesson.passages]))
+                self._store.chats.hide(message.id, [(0, len(message.text))] if lesson.secret else [])
+                self._store.backlog.finish(message.id)
         self._store.passages.index.sync()
+
+    def judge(self, reply: Message) -> None:
+        """Look for secrets in a saved reply."""
+        self._store.chats.hide(reply.id, [(0, len(reply.text))] if find_secrets(reply.text) else [])
 
     def _extract(self, message: Message) -> tuple[list[str], bool]:
         """The message's facts, and whether it gives a secret."""
@@ -119,10 +139,9 @@ class Learner:
     def add(self, text: str, at: datetime) -> Fact:
         """Keep a fact as the user worded it. If it repeats a current fact word for word, that one is returned."""
         new = NewFact(text, at, periods(text, at), self._models.encoder.passages([text])[0])
-        revision = revise(new, self._store, self._models)
-        if revision.repeats and content_words(revision.repeats.text) != content_words(text):
-            revision.repeats = None
-        with self._db.transaction():
+        with self.revising([new]) as [revision]:
+            if revision.repeats and content_words(revision.repeats.text) != content_words(text):
+                revision.repeats = None
             return self.keep(new, revision, None)
 
     def edit(self, old: Fact, text: str, at: datetime) -> Fact:
@@ -136,7 +155,7 @@ class Learner:
         facts = self._store.facts
 
         def still_current(fact: Fact | None) -> Fact | None:
-            return fact and next(iter(facts.where("id = ? AND replaced_by IS NULL", fact.id)), None)
+            return fact if fact and facts.is_current(fact.id) else None
 
         fact = still_current(revision.repeats)
         if fact is None:
@@ -151,7 +170,7 @@ class Learner:
         return facts.get(fact.id)
 
     def _index(self, fact: Fact, vectors: NDArray[np.float32]) -> None:
-        if self._db.rows("UPDATE facts SET indexed = 1 WHERE id = ? AND NOT indexed RETURNING id", fact.id):
+        if self._store.backlog.claim(fact.id):
             self._store.fact_entries.put(fact.id, [fact.text], vectors)
 
     def catch_up(self, progress: Progress | None = None, *, imports: bool = True) -> None:
@@ -159,12 +178,10 @@ class Learner:
 
         Without `imports`, an import's own backlog is left to the import.
         """
-        self._check_encoder()
-        redoing = self._db.meta("reindex") is not None
-        facts = self._store.facts.where("NOT indexed AND (import_id IS NULL OR ?)", imports or redoing)
-        wanted = f"{_UNFINISHED} AND (import_id IS NULL OR ? OR (? AND learned))"
-        rows = self._db.rows(f"SELECT time, id, length(text) FROM messages WHERE {wanted}", imports, redoing)
-        sizes = [(id_, size) for _, id_, size in sorted(map(tuple, rows))]
+        backlog = self._store.backlog
+        backlog.expect_encoder(manifest()["encoder"]["encoder.onnx"])
+        facts = list(self._store.facts.by_id(backlog.fact_ids(imports=imports)).values())
+        sizes = backlog.message_sizes(imports=imports)
         done, total = len(facts), len(facts) + len(sizes)
         report = progress or (lambda *_: None)
         for start in range(0, len(facts), _BATCH):
@@ -179,19 +196,7 @@ class Learner:
             messages = self._store.chats.by_id(ids)
             self._learn([messages[id_] for id_ in ids if id_ in messages])
             report(done := done + len(ids), total)
-        if redoing:
-            self._db.rows("DELETE FROM meta WHERE key = 'reindex'")
-
-    def _check_encoder(self) -> None:
-        shipped = manifest()["encoder"]["encoder.onnx"]
-        if self._db.meta("encoder") != shipped:
-            with self._db.transaction():
-                for owners, entries in (("facts", "fact_entries"), ("messages", "passage_entries")):
-                    self._db.rows(f"DELETE FROM {entries}")
-                    self._db.rows(f"UPDATE {owners} SET indexed = 0")
-                self._db.rows("DELETE FROM meta WHERE key LIKE '%.hnsw'")
-                self._db.set_meta("encoder", shipped)
-                self._db.set_meta("reindex", "")
+        backlog.end_redoing()
 
 
 def _batches(sizes: Iterable[tuple[int, int]]) -> Iterator[list[int]]:

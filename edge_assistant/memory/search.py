@@ -1,6 +1,5 @@
 """Finds facts and messages: dense and BM25 candidates fused, helped by neighbours and dates, then reranked."""
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, time
@@ -81,11 +80,12 @@ class Search:
         near = [id_ for span in spans for id_ in passages.nearest_between(query.vector, wanted, *span)]
         dated = [entry.owner_id for entry in passages.fetch(near)]
         found = self._fused(passages, query, wanted, dated)
-        while len(found) < k and wanted < self._store.db.value("SELECT count(*) FROM passage_entries"):
+        while len(found) < k and wanted < passages.count():
             wanted *= 4  # A few long messages filled the list.
             found = self._fused(passages, query, wanted, dated)
         scores = defaultdict(float, {id_: score for id_, (score, _) in found.items()})
-        for id_, before, after in self._neighbours(sorted(found, key=lambda id_: -found[id_][0])[:_CANDIDATES]):
+        best = sorted(found, key=lambda id_: -found[id_][0])[:_CANDIDATES]
+        for id_, before, after in self._store.chats.neighbours(best):
             scores[before] += _BEFORE * max(found[id_][0], 0)
             scores[after] += _AFTER * max(found[id_][0], 0)
         texts = {
@@ -99,18 +99,11 @@ class Search:
         hits = [Hit(m, texts[m.id], scores[m.id] + _CHAT * by_chat[m.chat_id]) for m in messages]
         return sorted(hits, key=lambda hit: -hit.score)[: max(k, _CANDIDATES)]
 
-    def _neighbours(self, ids: list[int]) -> list[tuple[int, int, int]]:
-        """Each message's id, with those of the user's messages before and after it in its chat, or 0."""
-        near = "coalesce((SELECT {}(id) FROM messages WHERE chat_id = m.chat_id AND id {} m.id AND role = 'user'), 0)"
-        sql = f"SELECT id, {near.format('max', '<')}, {near.format('min', '>')} FROM messages m"
-        rows = self._store.db.rows(f"{sql} WHERE id IN (SELECT value FROM json_each(?))", json.dumps(ids))
-        return [(row[0], row[1], row[2]) for row in rows]
-
     def facts(self, query: Query, k: int, sources: list[Hit]) -> list[tuple[Fact, float]]:
         """Current facts, best first. A fact gains from its source message, and takes the score of one it replaced."""
         stored = self._store.facts
         by_source = {hit.message.id: max(hit.score, 0) for hit in sources}
-        stated = stored.where("message_id IN (SELECT value FROM json_each(?)) LIMIT 200", json.dumps(list(by_source)))
+        stated = stored.learned_from(by_source)[:200]
         wanted = max(2 * k, _CANDIDATES)
         while True:
             found = self._fused(self._store.fact_entries, query, wanted, [fact.id for fact in stated])
@@ -126,7 +119,23 @@ class Search:
                 return sorted(scores.items(), key=lambda pair: -pair[1])
             wanted *= 4  # Replaced facts filled the list.
 
-    def rerank(self, query: Query, texts: list[str], scores: list[float]) -> list[int]:
+    def best_facts(self, text: str, k: int, at: datetime, *, rerank: bool) -> list[Fact]:
+        query = self.query(text, at)
+        found = self.facts(query, k, self.messages(query, 10))[: max(k, 30)]
+        if rerank:
+            order = self._rerank(query, [fact.text for fact, _ in found], [score for _, score in found])
+            found = [found[place] for place in order]
+        return [fact for fact, _ in found[:k]]
+
+    def best_messages(self, text: str, k: int, at: datetime, *, rerank: bool) -> list[Message]:
+        query = self.query(text, at)
+        hits = self.messages(query, k)
+        if rerank:
+            order = self._rerank(query, [hit.passage for hit in hits], [hit.score for hit in hits])
+            hits = [hits[place] for place in order]
+        return [hit.message for hit in hits[:k]]
+
+    def _rerank(self, query: Query, texts: list[str], scores: list[float]) -> list[int]:
         """The places in `texts`, best first, after the ranker has read as many of the first as time allows."""
         depth = int(
             np.searchsorted(np.cumsum([min(len(query.text) + len(text), 500) for text in texts]), _RERANK_CHARACTERS)

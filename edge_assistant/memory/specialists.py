@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from edge_assistant.inference.encoder import Encoder
     from edge_assistant.inference.ranker import Ranker
     from edge_assistant.inference.reader import Reader
+    from edge_assistant.inference.router import Router
     from edge_assistant.inference.summarizer import Summarizer
 
 
@@ -37,3 +38,9 @@ class Specialists:
         from edge_assistant.inference.reader import Reader
 
         return Reader(threads=self._threads)
+
+    @cached_property
+    def router(self) -> "Router":
+        from edge_assistant.inference.router import Router
+
+        return Router(threads=self._threads)

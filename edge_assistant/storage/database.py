@@ -3,24 +3,41 @@
 It uses the rollback journal, not WAL: a commit then leaves no old pages behind, which erasure depends on.
 """
 
+import json
 import sqlite3
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from threading import RLock
 from typing import Any, Literal
 
 import sqlite_utils
+from sqlite_utils.db import NotFoundError
 
 from edge_assistant.errors import InputError, StoreError
-from edge_assistant.storage.schema import MIGRATIONS
+from edge_assistant.storage.schema import FORMAT, migrations
 
 FILE = "memory.db"
+AMONG = "IN (SELECT value FROM json_each(?))"  # Its parameter is `listed(values)`.
+
+
+def listed(values: Iterable[int | str]) -> str:
+    return json.dumps(list(values))
 
 
 class DamagedError(StoreError):
     """SQLite cannot make sense of the file."""
+
+
+def _connect(target: Path | str) -> sqlite_utils.Database:
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise StoreError(f"This Python has SQLite {sqlite3.sqlite_version}. Use one that has 3.35 or later.")
+    connection = sqlite3.connect(target, timeout=60, isolation_level=None, check_same_thread=False)
+    connection.row_factory = sqlite3.Row
+    for pragma in ("foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY"):
+        connection.execute(f"PRAGMA {pragma}")
+    return sqlite_utils.Database(connection, execute_plugins=False)
 
 
 class Database:
@@ -35,14 +52,9 @@ class Database:
                     self.path.touch(mode=0o600)
                 for path in (home, self.path):
                     self.make_private(path)
-            target = self.path if self.path.exists() else ":memory:"
-            connection = sqlite3.connect(target, timeout=60, isolation_level=None, check_same_thread=False)
-            connection.row_factory = sqlite3.Row
-            self._db = sqlite_utils.Database(connection, execute_plugins=False)
+            self._db = _connect(self.path if self.path.exists() else ":memory:")
         try:
-            for pragma in ("foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY"):
-                self.rows(f"PRAGMA {pragma}")
-            if self.value("PRAGMA user_version") != len(MIGRATIONS):
+            if self.value("PRAGMA user_version") != FORMAT:
                 self._migrate()
             self.rows(f"PRAGMA query_only = {read_only}")
         except StoreError:
@@ -57,16 +69,22 @@ class Database:
                 path.chmod(mode & 0o700)
 
     def _migrate(self) -> None:
+        if self.read_only:
+            self._work_on_a_copy()
         with self.transaction():
             version = self.value("PRAGMA user_version")
-            if version > len(MIGRATIONS):
+            if version > FORMAT:
                 raise StoreError(f"{self.path} was written by a newer release. Upgrade edge-assistant to open it.")
-            if 0 < version < len(MIGRATIONS):
+            if 0 < version < FORMAT and not self.read_only:
                 self._copy_to(self.home / f"memory.format-{version}.db")
-            for migration in MIGRATIONS[version:]:
-                for statement in migration:
-                    self.rows(statement)
-            self.rows(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            migrations.apply(self._db)
+            self.rows(f"PRAGMA user_version = {FORMAT}")
+
+    def _work_on_a_copy(self) -> None:
+        """In memory, where an older format can be brought up to date while its file stays as it is."""
+        with self._errors(), closing(self._db.conn) as original:
+            self._db = _connect(":memory:")
+            original.backup(self._db.conn)
 
     def _copy_to(self, path: Path) -> None:
         """Through SQLite: opening and closing the file in any other way would release this process's locks."""
@@ -127,16 +145,31 @@ class Database:
         return next((row[0] for row in self.rows(sql, *parameters)), None)
 
     def insert(self, table: str, **values: object) -> int:
-        sql = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
-        with self.lock, self._errors():
-            return self._db.execute(sql, list(values.values())).lastrowid or 0
+        """Returns the new row's id."""
+        with self.transaction():
+            return self._db.table(table).insert(values).last_rowid or 0
+
+    def insert_if_new(self, table: str, **values: object) -> None:
+        with self.transaction():
+            self._db.table(table).insert(values, ignore=True)
+
+    def update(self, table: str, id_: int, **values: object) -> None:
+        """Does nothing if the row has been erased meanwhile."""
+        with self.transaction(), suppress(NotFoundError):
+            self._db.table(table).update(id_, values)
 
     def meta(self, key: str) -> str | None:
         value: str | None = self.value("SELECT value FROM meta WHERE key = ?", key)
         return value
 
     def set_meta(self, key: str, value: str) -> None:
-        self.rows("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
+        with self.transaction():
+            self._db.table("meta").upsert({"key": key, "value": value}, pk="key")
+
+    def clear_meta(self, pattern: str) -> None:
+        """Delete the keys that match a glob."""
+        with self.transaction():
+            self._db.table("meta").delete_where("key GLOB ?", [pattern])
 
     def close(self) -> None:
         with self.lock:

@@ -75,11 +75,18 @@ class Entries:
         sql = f"SELECT rowid, -bm25({table}) AS score FROM {table} WHERE {table} MATCH ? ORDER BY score DESC LIMIT ?"
         return {row[0]: row[1] for row in self._db.rows(sql, " OR ".join(rarest), k)}
 
+    def count(self) -> int:
+        return int(self._db.value(f"SELECT count(*) FROM {self._kind}_entries"))
+
+    def stamp(self) -> int:
+        """A number that changes when any process adds an entry."""
+        return int(self._db.value("SELECT seq FROM sqlite_sequence WHERE name = ?", f"{self._kind}_entries") or 0)
+
     def consistent(self) -> bool:
         """Whether the entries, their words and their owners agree."""
         entries, words = f"{self._kind}_entries", f"{self._kind}_words"
-        # A blank message or one that holds a secret has no passage.
-        searchable = "indexed" if self._kind == "fact" else "indexed AND role = 'user' AND NOT secret AND text != ''"
+        # A blank message has no passage, and format 1 gave none to a message with a secret.
+        searchable = "indexed" if self._kind == "fact" else "indexed AND role = 'user' AND hidden = '[]' AND text != ''"
         faults = [
             f"SELECT id FROM {entries} EXCEPT SELECT rowid FROM {words}",
             f"SELECT rowid FROM {words} EXCEPT SELECT id FROM {entries}",

@@ -1,12 +1,12 @@
 """Reads and writes facts, their replacement chains, and the messages that mention them."""
 
-import json
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from datetime import datetime
 
 from edge_assistant.errors import InputError
-from edge_assistant.storage.database import Database
-from edge_assistant.storage.records import Fact, Period, new_row, periods_to_json
+from edge_assistant.storage.database import AMONG, Database, listed
+from edge_assistant.storage.records import Fact, Marks, Period, new_row, periods_to_json
 
 
 class Facts:
@@ -16,13 +16,16 @@ class Facts:
     def add(self, text: str, at: datetime, dates: Sequence[Period], message_id: int | None = None) -> Fact:
         source = self._db.value("SELECT import_id FROM messages WHERE id = ?", message_id)
         columns = {"text": text, "dates": periods_to_json(dates), "message_id": message_id, "import_id": source}
-        return Fact(self._db.insert("facts", **new_row(at), **columns), text, at, message_id, dates=tuple(dates))
+        return self.get(self._db.insert("facts", **new_row(at), **columns, own=message_id is None))
+
+    def mark(self, fact_id: int, marks: Marks) -> None:
+        self._db.update("facts", fact_id, **asdict(marks))
 
     def where(self, clause: str, *parameters: object) -> list[Fact]:
         return [Fact.of(row) for row in self._db.rows(f"SELECT * FROM facts WHERE {clause}", *parameters)]
 
     def by_id(self, ids: Iterable[int]) -> dict[int, Fact]:
-        return {f.id: f for f in self.where("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))}
+        return {fact.id: fact for fact in self.where(f"id {AMONG}", listed(ids))}
 
     def get(self, fact_id: int) -> Fact:
         for fact in self.where("id = ?", fact_id):
@@ -33,18 +36,40 @@ class Facts:
         """Oldest first."""
         return self.where("replaced_by IS NULL ORDER BY time DESC, id DESC LIMIT ?", last)[::-1]
 
+    def count(self) -> int:
+        """Of the current facts."""
+        return int(self._db.value("SELECT count(*) FROM facts WHERE replaced_by IS NULL"))
+
+    def is_current(self, fact_id: int) -> bool:
+        return bool(self.where("id = ? AND replaced_by IS NULL", fact_id))
+
+    def holding(self, words: Sequence[str], limit: int) -> list[Fact]:
+        """The latest current facts that hold every one of these strings, in any letter case."""
+        has_all = "NOT EXISTS (SELECT 1 FROM json_each(?) WHERE NOT instr(lower(text), lower(value)))"
+        return self.where(
+            f"replaced_by IS NULL AND {has_all} ORDER BY time DESC, id DESC LIMIT ?", listed(words), limit
+        )
+
+    def learned_from(self, message_ids: Iterable[int]) -> list[Fact]:
+        """Those that these messages were the first to state."""
+        return self.where(f"message_id {AMONG} ORDER BY id", listed(message_ids))
+
+    def wishes(self, last: int) -> list[Fact]:
+        """The latest current wishes about replies, oldest first."""
+        return self.where("wish AND +replaced_by IS NULL ORDER BY time DESC LIMIT ?", last)[::-1]
+
     def pinned(self) -> list[Fact]:
         return self.where("id IN (SELECT id FROM facts WHERE pinned) AND +replaced_by IS NULL ORDER BY id")
 
     def pin(self, fact_id: int, pinned: bool) -> None:
-        self._db.rows("UPDATE facts SET pinned = ? WHERE id = ?", pinned, fact_id)
+        self._db.update("facts", fact_id, pinned=pinned)
 
     def replace(self, old_id: int, new_id: int | None) -> None:
         """Retire a fact, or with None make it current again. A pin passes to the replacement."""
-        self._db.rows("UPDATE facts SET replaced_by = ? WHERE id = ?", new_id, old_id)
-        self._db.rows(
-            "UPDATE facts SET pinned = 1 WHERE id = ? AND (SELECT pinned FROM facts WHERE id = ?)", new_id, old_id
-        )
+        with self._db.transaction():
+            self._db.update("facts", old_id, replaced_by=new_id)
+            if new_id and self.get(old_id).pinned:
+                self.pin(new_id, True)
 
     def replaced_by(self, fact_id: int) -> list[Fact]:
         """The facts that this one directly replaced, newest first."""

@@ -1,4 +1,9 @@
-"""The database's formats. Migration N takes a database from `user_version` N - 1 to N. Never edit a released one."""
+"""The database's formats, each a migration from the one before. Never edit a released one."""
+
+from sqlite_utils import Database, Migrations
+
+FORMAT = 2  # Kept as SQLite's `user_version`, by which a release refuses a newer database.
+migrations = Migrations("edge-assistant")
 
 
 def _search_tables(kind: str, owner: str) -> list[str]:
@@ -24,45 +29,92 @@ def _search_tables(kind: str, owner: str) -> list[str]:
 
 _RECORD = "id INTEGER PRIMARY KEY AUTOINCREMENT, uid TEXT NOT NULL UNIQUE, said_at TEXT NOT NULL, time REAL NOT NULL"
 
-MIGRATIONS = [
-    [
-        "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
-        # `restore_id` is the restore that brought the import, and for a restore it is its own id.
-        f"CREATE TABLE imports ({_RECORD}, source TEXT NOT NULL, restore_id INTEGER REFERENCES imports)",
-        f"CREATE TABLE chats ({_RECORD}, label TEXT UNIQUE, title TEXT)",
-        f"""CREATE TABLE messages ({_RECORD},
-            chat_id INTEGER NOT NULL REFERENCES chats ON DELETE CASCADE,
-            role TEXT NOT NULL CHECK (role IN ('user', 'assistant')),
-            text TEXT NOT NULL,
-            previous TEXT,
-            secret INTEGER NOT NULL DEFAULT 0,
-            learned INTEGER NOT NULL DEFAULT 0,
-            indexed INTEGER NOT NULL DEFAULT 0,
-            import_id INTEGER REFERENCES imports)""",
-        "CREATE INDEX messages_chat ON messages (chat_id, id)",
-        "CREATE INDEX messages_time ON messages (time)",
-        "CREATE INDEX messages_unfinished ON messages (id) WHERE role = 'user' AND NOT (learned AND indexed)",
-        f"""CREATE TABLE facts ({_RECORD},
-            text TEXT NOT NULL,
-            dates TEXT NOT NULL DEFAULT '[]',
-            message_id INTEGER REFERENCES messages ON DELETE SET NULL,
-            replaced_by INTEGER REFERENCES facts ON DELETE SET NULL,
-            pinned INTEGER NOT NULL DEFAULT 0,
-            indexed INTEGER NOT NULL DEFAULT 0,
-            import_id INTEGER REFERENCES imports)""",
-        "CREATE INDEX facts_message ON facts (message_id)",
-        "CREATE INDEX facts_replaced ON facts (replaced_by, time)",
-        "CREATE INDEX facts_pinned ON facts (id) WHERE pinned",
-        "CREATE INDEX facts_unfinished ON facts (id) WHERE NOT indexed",
-        # A user's message that stated the fact, first or again, or a reply that had it in its prompt.
-        """CREATE TABLE mentions (
-            message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
-            fact_id INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
-            PRIMARY KEY (message_id, fact_id)) WITHOUT ROWID""",
-        "CREATE INDEX mentions_fact ON mentions (fact_id)",
-        # The uids of erased records, so that an import cannot bring them back.
-        "CREATE TABLE forgotten (uid TEXT PRIMARY KEY) WITHOUT ROWID",
-        *_search_tables("fact", "facts"),
-        *_search_tables("passage", "messages"),
-    ]
+_FORMAT_1 = [
+    "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    # `restore_id` is the restore that brought the import, and for a restore it is its own id.
+    f"CREATE TABLE imports ({_RECORD}, source TEXT NOT NULL, restore_id INTEGER REFERENCES imports)",
+    f"CREATE TABLE chats ({_RECORD}, label TEXT UNIQUE, title TEXT)",
+    f"""CREATE TABLE messages ({_RECORD},
+        chat_id INTEGER NOT NULL REFERENCES chats ON DELETE CASCADE,
+        role TEXT NOT NULL CHECK (role IN ('user', 'assistant')),
+        text TEXT NOT NULL,
+        previous TEXT,
+        secret INTEGER NOT NULL DEFAULT 0,
+        learned INTEGER NOT NULL DEFAULT 0,
+        indexed INTEGER NOT NULL DEFAULT 0,
+        import_id INTEGER REFERENCES imports)""",
+    "CREATE INDEX messages_chat ON messages (chat_id, id)",
+    "CREATE INDEX messages_time ON messages (time)",
+    "CREATE INDEX messages_unfinished ON messages (id) WHERE role = 'user' AND NOT (learned AND indexed)",
+    f"""CREATE TABLE facts ({_RECORD},
+        text TEXT NOT NULL,
+        dates TEXT NOT NULL DEFAULT '[]',
+        message_id INTEGER REFERENCES messages ON DELETE SET NULL,
+        replaced_by INTEGER REFERENCES facts ON DELETE SET NULL,
+        pinned INTEGER NOT NULL DEFAULT 0,
+        indexed INTEGER NOT NULL DEFAULT 0,
+        import_id INTEGER REFERENCES imports)""",
+    "CREATE INDEX facts_message ON facts (message_id)",
+    "CREATE INDEX facts_replaced ON facts (replaced_by, time)",
+    "CREATE INDEX facts_pinned ON facts (id) WHERE pinned",
+    "CREATE INDEX facts_unfinished ON facts (id) WHERE NOT indexed",
+    # A user's message that stated the fact, first or again, or a reply that had it in its prompt.
+    """CREATE TABLE mentions (
+        message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+        fact_id INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
+        PRIMARY KEY (message_id, fact_id)) WITHOUT ROWID""",
+    "CREATE INDEX mentions_fact ON mentions (fact_id)",
+    # The uids of erased records, so that an import cannot bring them back.
+    "CREATE TABLE forgotten (uid TEXT PRIMARY KEY) WITHOUT ROWID",
+    *_search_tables("fact", "facts"),
+    *_search_tables("passage", "messages"),
 ]
+
+_FORMAT_2 = [
+    # `hidden` holds the character spans of secrets, and is null until they have been looked for. `judged` says that
+    # the present judge did so. `overruled` says that the user settled it, and no judge may.
+    "ALTER TABLE messages ADD hidden TEXT",
+    "ALTER TABLE messages ADD judged INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE messages ADD overruled INTEGER NOT NULL DEFAULT 0",
+    # Format 1 knew only that a message held a secret somewhere, which its reply might repeat.
+    """UPDATE messages SET secret = 1 WHERE role = 'assistant' AND (SELECT secret FROM messages AS asked
+        WHERE asked.chat_id = messages.chat_id AND asked.id < messages.id ORDER BY asked.id DESC LIMIT 1)""",
+    """UPDATE messages SET hidden = iif(secret, json_array(json_array(0, length(text))), '[]')
+        WHERE learned OR role = 'assistant'""",
+    "ALTER TABLE messages DROP secret",
+    "CREATE INDEX messages_unjudged ON messages (id) WHERE NOT judged",
+    # `own` says that the user worded the fact. The rest are its marks, and `kind` is null until it has them.
+    "ALTER TABLE facts ADD own INTEGER NOT NULL DEFAULT 0",
+    "UPDATE facts SET own = message_id IS NULL",
+    "ALTER TABLE facts ADD kind TEXT",
+    *(f"ALTER TABLE facts ADD {mark} TEXT NOT NULL DEFAULT ''" for mark in ("topic", "about")),
+    *(f"ALTER TABLE facts ADD {mark} INTEGER NOT NULL DEFAULT 0" for mark in ("heed", "wish", "light", "name")),
+    *(f"CREATE INDEX facts_{mark} ON facts (time) WHERE {mark}" for mark in ("heed", "wish", "name")),
+    "CREATE INDEX facts_kind ON facts (kind, topic, time)",
+    # A message that a reply was given. The facts that it was given are its mentions.
+    """CREATE TABLE quotes (
+        reply_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+        message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+        PRIMARY KEY (reply_id, message_id)) WITHOUT ROWID""",
+    "CREATE INDEX quotes_message ON quotes (message_id)",
+    # A fact that the user said was wrong, so that its message does not yield it again.
+    """CREATE TABLE dropped (
+        message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+        text TEXT NOT NULL,
+        PRIMARY KEY (message_id, text)) WITHOUT ROWID""",
+    # Format 1 kept salted hashes of forgotten facts' words, against which guesses could be tested.
+    "DELETE FROM forgotten WHERE uid GLOB 'words:*'",
+]
+
+
+@migrations()
+def format_1(db: Database) -> None:
+    if not db.table("messages").exists():  # A database of format 1 has no record of its migration.
+        for statement in _FORMAT_1:
+            db.execute(statement)
+
+
+@migrations()
+def format_2(db: Database) -> None:
+    for statement in _FORMAT_2:
+        db.execute(statement)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from edge_assistant.storage.backlog import Backlog
 from edge_assistant.storage.chats import Chats
 from edge_assistant.storage.database import Database
 from edge_assistant.storage.entries import Entries
@@ -12,6 +13,7 @@ class Store:
     def __init__(self, home: Path, *, read_only: bool = False) -> None:
         self.db = Database(home, read_only=read_only)
         self.chats, self.facts = Chats(self.db), Facts(self.db)
+        self.backlog = Backlog(self.db)
         self.fact_entries, self.passages = Entries(self.db, "fact"), Entries(self.db, "passage")
 
     def erasures(self) -> int:

@@ -13,7 +13,7 @@ from typing import IO
 
 from edge_assistant.errors import InputError
 from edge_assistant.memory.learning import Progress
-from edge_assistant.memory.memory import Memory
+from edge_assistant.api import Memory
 from edge_assistant.storage.database import Database
 from edge_assistant.transfer.backup import write_backup
 from edge_assistant.transfer.encryption import encrypt

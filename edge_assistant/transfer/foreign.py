@@ -8,7 +8,7 @@ from typing import Any
 
 from edge_assistant.errors import InputError
 from edge_assistant.memory.learning import Progress
-from edge_assistant.memory.memory import Memory
+from edge_assistant.api import Memory
 from edge_assistant.transfer.backup import Record
 from edge_assistant.transfer.conversations import chatgpt, claude, read_moment
 from edge_assistant.transfer.intake import Intake, derived_uid

@@ -7,7 +7,7 @@ from typing import IO
 
 from edge_assistant.errors import InputError
 from edge_assistant.memory.learning import Progress
-from edge_assistant.memory.memory import Memory
+from edge_assistant.api import Memory
 from edge_assistant.text import whole_characters
 from edge_assistant.transfer import json_items, lists
 from edge_assistant.transfer.backup import FORMAT, Backup

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from edge_assistant.errors import InputError
 from edge_assistant.memory.forgetting import drop_facts, erasing
-from edge_assistant.memory.memory import Memory
+from edge_assistant.api import Memory
 from edge_assistant.transfer.merging import MERGE
 from edge_assistant.transfer.report import counted
 

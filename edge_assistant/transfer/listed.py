@@ -9,7 +9,7 @@ from edge_assistant.errors import InputError
 from edge_assistant.memory import forgetting
 from edge_assistant.memory.dates import periods
 from edge_assistant.memory.learning import Progress
-from edge_assistant.memory.memory import MAX_FACT, Memory, checked_fact
+from edge_assistant.api import MAX_FACT, Memory, checked_fact
 from edge_assistant.memory.revision import NewFact, revise
 from edge_assistant.text import content_words
 from edge_assistant.transfer.intake import Intake, derived_uid

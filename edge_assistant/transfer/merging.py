@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 
 from edge_assistant.memory.learning import Progress
-from edge_assistant.memory.memory import Memory
+from edge_assistant.api import Memory
 from edge_assistant.memory.revision import reconcile
 from edge_assistant.storage.database import Database
 from edge_assistant.storage.records import Fact

@@ -17,7 +17,7 @@ from textual.worker import WorkerFailed
 from edge_assistant.errors import EdgeAssistantError, InputError
 from edge_assistant.text import printable
 from edge_assistant.tui.chat_screen import ChatScreen
-from edge_assistant.tui.commands import COMMANDS
+from edge_assistant import COMMANDS
 from edge_assistant.tui.session import Session
 
 

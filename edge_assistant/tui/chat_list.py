@@ -4,7 +4,7 @@ from textual.content import Content
 
 from edge_assistant.storage.records import ChatSummary
 from edge_assistant.tui.browser import RELATED, Browser, holding
-from edge_assistant.tui.commands import Request
+from edge_assistant import Request
 from edge_assistant.tui.display import MUTED, counted, day, lines, one_line, plain
 from edge_assistant.tui.forget import Target, chat_target
 

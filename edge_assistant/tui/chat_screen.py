@@ -12,7 +12,7 @@ from textual.widgets import Static
 
 from edge_assistant.errors import InputError
 from edge_assistant.tui.chat_list import ChatList
-from edge_assistant.tui.commands import COMMANDS, Request, parse
+from edge_assistant import COMMANDS, Request, parse
 from edge_assistant.tui.dialogs import Sheet
 from edge_assistant.tui.display import MUTED, hints, lines, one_line, plain
 from edge_assistant.tui.editor import edited

@@ -18,7 +18,7 @@ from edge_assistant.tui.display import MUTED, lines, one_line, plain
 
 if TYPE_CHECKING:
     from edge_assistant.memory.forgetting import Erasure
-    from edge_assistant.memory.memory import Memory
+    from edge_assistant.api import Memory
 
 _OFFERED = 3
 

@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widgets import OptionList, TextArea
 
 from edge_assistant.text import printable
-from edge_assistant.tui.commands import Command, completions
+from edge_assistant import Command, completions
 from edge_assistant.tui.display import MUTED, plain
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from edge_assistant.errors import EdgeAssistantError, InputError
 from edge_assistant.inference.build_record import built_models
 from edge_assistant.tui import transfers
-from edge_assistant.tui.commands import Request
+from edge_assistant import Request
 from edge_assistant.tui.dialogs import Choice
 from edge_assistant.tui.display import counted
 from edge_assistant.tui.entries import Entry, earlier_input, saved_entries

@@ -18,13 +18,13 @@ from edge_assistant.errors import EdgeAssistantError, InputError
 from edge_assistant.paths import home_folder
 from edge_assistant.settings import Settings
 from edge_assistant.storage.records import Fact, Message
-from edge_assistant.tui.commands import Request
+from edge_assistant import Request
 from edge_assistant.tui.entries import Entry
 
 if TYPE_CHECKING:
     from edge_assistant.chat.assistant import Assistant
     from edge_assistant.chat.chat import Chat
-    from edge_assistant.memory.memory import Memory
+    from edge_assistant.api import Memory
 
 T = TypeVar("T")
 
@@ -60,7 +60,7 @@ class Session:
 
     def open(self) -> None:
         from edge_assistant.chat.assistant import Assistant
-        from edge_assistant.memory.memory import Memory
+        from edge_assistant.api import Memory
         from edge_assistant.storage.store import Store
 
         # Not `Memory.open`, which catches up first: here that waits until the chat is on screen.

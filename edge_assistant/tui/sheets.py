@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from edge_assistant.tui.commands import COMMANDS
+from edge_assistant import COMMANDS
 from edge_assistant.tui.display import MUTED, day, lines, one_line, plain
 from edge_assistant.tui.entries import Entry
 
 if TYPE_CHECKING:
-    from edge_assistant.memory.memory import Memory
+    from edge_assistant.api import Memory
 
 KEYS = {
     "enter": "Send",

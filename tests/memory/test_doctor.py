@@ -1,7 +1,7 @@
 import pytest
 
 from edge_assistant import Memory
-from edge_assistant.memory.doctor import examine
+from edge_assistant.transfer.doctor import examine
 from edge_assistant.paths import generator_folder
 
 

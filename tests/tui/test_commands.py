@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge_assistant.errors import InputError
-from edge_assistant.tui.commands import COMMANDS, completions, parse
+from edge_assistant import COMMANDS, completions, parse
 from edge_assistant.tui.sheets import KEYS
 
 

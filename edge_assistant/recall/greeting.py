@@ -3,7 +3,8 @@
 import re
 from datetime import datetime, timedelta
 
-from edge_assistant.memory.memory import Memory
+from edge_assistant.memory.specialists import Specialists
+from edge_assistant.storage.store import Store
 
 _SOONEST, _LATEST = timedelta(hours=3), timedelta(days=14)
 _TOPIC_WORDS = """
@@ -39,12 +40,12 @@ def is_harmless(fact: str) -> bool:
     return len(fact) <= 100 and bool(words & _TOPICS) and words <= _TOPICS | _PLAIN
 
 
-def opening_line(memory: Memory, now: datetime) -> str | None:
-    chats = memory.chats(limit=1) if memory.settings.greeting else []
+def opening_line(store: Store, models: Specialists, now: datetime) -> str | None:
+    chats = store.chats.list_chats(limit=1)
     if not chats or not _SOONEST <= now - chats[0].updated_at <= _LATEST:
         return None
-    said = [message for message in memory.store.chats.messages(chats[0].id, last=40) if message.role == "user"]
-    recent = memory.store.facts.current(last=20)
+    said = [message for message in store.chats.messages(chats[0].id, last=40) if message.role == "user"]
+    recent = store.facts.current(last=20)
     texts = [message.text for message in said] + [fact.text for fact in recent]
     if any(message.secret for message in said) or any(map(_HARD.search, texts)):
         return None

@@ -1,5 +1,7 @@
 """The public face of memory. It never loads the generator."""
 
+import warnings
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -9,23 +11,19 @@ from edge_assistant.errors import InputError, ModelError, StoreError
 from edge_assistant.memory import forgetting
 from edge_assistant.memory.forgetting import Erasure
 from edge_assistant.memory.learning import Learner, Progress
-from edge_assistant.memory.recall import Recalled, Recaller
 from edge_assistant.memory.search import Search
 from edge_assistant.memory.secrets import find_secrets
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.paths import home_folder
+from edge_assistant.recall.evidence import Answer
+from edge_assistant.recall.greeting import opening_line
+from edge_assistant.recall.recaller import Recaller
 from edge_assistant.settings import Settings
 from edge_assistant.storage.records import ChatSummary, Fact, Message
 from edge_assistant.storage.store import Store
-from edge_assistant.text import checked, whole_characters
+from edge_assistant.text import checked, moment, whole_characters
 
 MAX_FACT = 500  # Characters
-
-
-def moment(at: datetime | None) -> datetime:
-    if at is not None and at.utcoffset() is None:
-        raise InputError("`at` needs a time zone. Pass, for example, at.astimezone().")
-    return at or datetime.now().astimezone()
 
 
 def checked_fact(text: str) -> str:
@@ -47,61 +45,104 @@ class Memory:
         self.recaller = Recaller(store, self.models, self.search)
 
     @classmethod
-    def open(cls, home: str | Path | None = None, *, read_only: bool = False, progress: Progress | None = None) -> Self:
-        """`progress` follows any work that an earlier run left unfinished, or that a new encoder calls for."""
+    def open(
+        cls,
+        home: str | Path | None = None,
+        *,
+        read_only: bool = False,
+        catch_up: bool = True,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Without `catch_up`, no model runs until one is needed, and unfinished work waits."""
         folder = home_folder(home)
-        store = Store(folder, read_only=read_only)
+        settings = Settings.load(folder)
+        memory = cls(Store(folder, read_only=read_only), settings)
         try:
-            memory = cls(store, Settings.load(folder))
-            if not read_only:
-                with suppress(ModelError, StoreError):  # What is stored must stay readable; the work waits.
-                    memory.learner.catch_up(progress, imports=False)
+            with suppress(ModelError, StoreError):  # What is stored must stay readable; the work waits.
+                if catch_up:
+                    memory.catch_up(progress)
         except BaseException:
-            store.close()
+            memory.close()
             raise
         return memory
+
+    @property
+    def read_only(self) -> bool:
+        return self.store.db.read_only
+
+    def require_writable(self) -> None:
+        self.store.db.require_writable()
+
+    def catch_up(self, progress: Progress | None = None) -> None:
+        """Finish the work that an earlier run left, or that a new model calls for. An import's backlog waits."""
+        if not self.read_only:
+            self.learner.catch_up(progress, imports=False)
+
+    def load(self) -> None:
+        """Load the models that a turn needs now, rather than at their first use."""
+        for name in ("router", "encoder", "reader", "summarizer"):
+            getattr(self.models, name)
+
+    def erasures(self) -> int:
+        """How many times any process has erased something. Whoever shows stored text rereads it when this changes."""
+        return self.store.erasures()
 
     def observe(
         self, message: str, previous: str | None = None, at: datetime | None = None, chat: object = None
     ) -> list[Fact]:
         """Save a user's message durably, and return the new facts learned from it."""
+        text, at = checked(message), moment(at)
+        if self.is_request_to_forget(text):
+            warnings.warn("A request to forget is not saved, and erased nothing. Use Memory.forget.", stacklevel=2)
+            return []
         label = None if chat is None else whole_characters(str(chat))
         previous = whole_characters(previous) if previous else None
-        saved = self.store.chats.add_message(label, "user", checked(message), moment(at), previous=previous)
-        return self.learner.learn(saved)
+        return self.learner.learn(self.store.chats.add_message(label, "user", text, at, previous=previous))
 
-    def facts(self) -> list[Fact]:
+    def is_request_to_forget(self, text: str) -> bool:
+        """False where the router cannot run: a damaged model must not lose a message."""
+        with suppress(ModelError):
+            return self.recaller.route(text, moment()).to_forget is not None
+        return False
+
+    def facts(self, *, last: int = -1) -> list[Fact]:
         """The current facts, oldest first."""
-        return self.store.facts.current()
+        return self.store.facts.current(last=last)
+
+    def fact(self, fact_id: int) -> Fact:
+        return self.store.facts.get(fact_id)
+
+    def pinned(self) -> list[Fact]:
+        return self.store.facts.pinned()
+
+    def replaced_by(self, facts: Iterable[Fact]) -> list[Fact]:
+        """The facts that these made outdated."""
+        return [old for fact in facts for old in self.store.facts.replaced_by(fact.id)]
+
+    def facts_holding(self, words: Sequence[str], limit: int) -> list[Fact]:
+        """The latest current facts that hold every one of these words. It needs no model."""
+        return self.store.facts.holding(words, limit)
+
+    def count_facts(self) -> int:
+        return self.store.facts.count()
 
     def search_facts(self, query: str, k: int = 10, at: datetime | None = None, *, rerank: bool = True) -> list[Fact]:
         """The best `k` current facts, best first, however weak."""
-        asked = self.search.query(whole_characters(query), moment(at))
-        found = self.search.facts(asked, _count(k), self.search.messages(asked, 10))[: max(k, 30)]
-        order = (
-            self.search.rerank(asked, [f.text for f, _ in found], [s for _, s in found])
-            if rerank
-            else range(len(found))
-        )
-        return [found[place][0] for place in order[:k]]
+        return self.search.best_facts(whole_characters(query), _count(k), moment(at), rerank=rerank)
 
     def search_messages(
         self, query: str, k: int = 10, at: datetime | None = None, *, rerank: bool = True
     ) -> list[Message]:
         """The best `k` of the user's messages, outdated ones too, best first, however weak."""
-        asked = self.search.query(whole_characters(query), moment(at))
-        hits = self.search.messages(asked, _count(k))
-        order = (
-            self.search.rerank(asked, [h.passage for h in hits], [h.score for h in hits])
-            if rerank
-            else range(len(hits))
-        )
-        return [hits[place].message for place in order[:k]]
+        return self.search.best_messages(whole_characters(query), _count(k), moment(at), rerank=rerank)
 
-    def ask(self, question: str, at: datetime | None = None) -> Recalled | None:
-        """The memory that answers a question, with the exact words in `.answer`, or None if it was never told."""
-        recall = self.recaller.recall(checked(question, "question"), moment(at), asking=True)
-        return next((memory for memory in recall.memories if memory.answer), None)
+    def ask(self, question: str, at: datetime | None = None) -> Answer | None:
+        """The answer with its sources, or None if it was never told."""
+        return self.recaller.ask(checked(question, "question"), moment(at))
+
+    def greeting(self, at: datetime | None = None) -> str | None:
+        """A line with which a new chat may open."""
+        return opening_line(self.store, self.models, moment(at)) if self.settings.greeting else None
 
     def add(self, text: str, at: datetime | None = None) -> Fact:
         """Keep a fact in the user's own words. Like a learned one, it replaces any that it outdates."""
@@ -109,7 +150,7 @@ class Memory:
 
     def edit(self, fact_id: int, text: str) -> Fact:
         """Replace a fact with new wording. The old wording stays in its history."""
-        return self.learner.edit(self._current(fact_id), checked_fact(text), moment(None))
+        return self.learner.edit(self._current(fact_id), checked_fact(text), moment())
 
     def _current(self, fact_id: int) -> Fact:
         fact = self.store.facts.get(fact_id)
@@ -151,16 +192,38 @@ class Memory:
     def forget_chat(self, chat_id: int) -> None:
         self.erase(self.plan_forget_chat(chat_id))
 
-    def unlearn(self, fact_id: int) -> None:
-        """Drop a fact that should not have been learned, and bring back what it replaced. The transcript stays."""
-        sources = self.store.chats.where("id IN (SELECT message_id FROM mentions WHERE fact_id = ?)", fact_id)
+    def drop(self, fact_id: int) -> Fact:
+        """Drop a fact that should not have been learned, and bring back what it replaced. Its message stays."""
+        fact = self.fact(fact_id)
         forgetting.unlearn(self.store, fact_id)
-        for message in sources:
-            self.learner.learn(message)  # Makes its passages again, without the fact.
+        self.catch_up()  # Makes its message's passages again, without the fact.
+        return fact
 
     def chats(self, *, limit: int = -1) -> list[ChatSummary]:
         """The most recently used first."""
         return self.store.chats.list_chats(limit=limit)
+
+    def chat(self, chat_id: int) -> ChatSummary:
+        return self.store.chats.summary(chat_id)
+
+    def chats_holding(self, words: Sequence[str], limit: int) -> list[ChatSummary]:
+        """The latest chats that hold every one of these words. It needs no model."""
+        return self.store.chats.holding(words, limit)
+
+    def count_chats(self) -> int:
+        return self.store.chats.count()
+
+    def messages(self, chat_id: int, *, last: int = -1) -> list[Message]:
+        """A chat's transcript, secrets included."""
+        return self.store.chats.messages(self.chat(chat_id).id, last=last)
+
+    def message(self, message_id: int | None) -> Message | None:
+        return self.store.chats.get(message_id)
+
+    def typed_lately(self, limit: int) -> list[str]:
+        """The user's latest messages that hold no secret, oldest first."""
+        messages = self.store.chats.typed_lately(limit)
+        return [message.text for message in messages if message.without_secrets == message.text]
 
     def close(self) -> None:
         self.store.close()

@@ -11,7 +11,7 @@ from edge_assistant.errors import EdgeAssistantError, StoreError
 from edge_assistant.inference.build_record import BuildRecord
 from edge_assistant.inference.shipped import manifest, shipped_model
 from edge_assistant.memory.learning import Progress
-from edge_assistant.memory.memory import Memory
+from edge_assistant.api import Memory
 from edge_assistant.paths import default_model, generator_folder
 from edge_assistant.settings import Settings
 from edge_assistant.storage.database import FILE, DamagedError, Database

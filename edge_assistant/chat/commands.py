@@ -4,7 +4,6 @@ import re
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from edge_assistant.chat.intent import forget_subject
 from edge_assistant.errors import InputError
 from edge_assistant.text import checked
 
@@ -14,6 +13,7 @@ class Command(NamedTuple):
     argument: str  # In brackets if it is optional.
     summary: str
     key: str = ""
+    on_screen: bool = False  # A front end carries it out in its own way. `Session` carries out the others.
 
     @property
     def usage(self) -> str:
@@ -25,29 +25,29 @@ class Command(NamedTuple):
 
 
 class Request(NamedTuple):
-    name: str  # A command's name, "say" for a message, or "resume" for a chat's id.
+    name: str  # A command's name, "say" or "insist" for a message, or "resume" for a chat's id.
     argument: str = ""
 
 
 COMMANDS = {
     command.name: command
     for command in (
-        Command("help", "", "Show keys and commands", "f1"),
-        Command("memories", "[WORDS]", "Search, edit, pin and forget facts", "f2"),
-        Command("chats", "[WORDS]", "Search and resume chats", "f3"),
+        Command("help", "", "Show keys and commands", "f1", on_screen=True),
+        Command("memories", "[WORDS]", "Search, edit, pin and forget facts", "f2", on_screen=True),
+        Command("chats", "[WORDS]", "Search and resume chats", "f3", on_screen=True),
         Command("new", "", "Start a new chat", "ctrl+n"),
         Command("remember", "FACT", "Keep a fact in your own words"),
         Command("note", "TEXT", "Save a message without a reply"),
         Command("forget", "[WORDS]", "Erase a fact, after a preview"),
         Command("undo", "", "Take back what was just learned", "ctrl+t"),
-        Command("why", "", "Show the memories behind the last reply"),
+        Command("why", "", "Show the memories behind the last reply", on_screen=True),
         Command("retry", "", "Answer the last message again", "ctrl+r"),
-        Command("copy", "", "Copy the last reply"),
+        Command("copy", "", "Copy the last reply", on_screen=True),
         Command("private", "", "Start or leave a chat that saves nothing"),
         Command("model", "[NAME]", "Change the generator"),
-        Command("export", "[FILE]", "Write a backup"),
-        Command("import", "FILE", "Read a backup or exported chats"),
-        Command("quit", "", "Quit", "ctrl+q"),
+        Command("export", "[FILE]", "Write a backup", on_screen=True),
+        Command("import", "FILE", "Read a backup or exported chats", on_screen=True),
+        Command("quit", "", "Quit", "ctrl+q", on_screen=True),
     )
 }
 _COMMAND = re.compile(r"\s*/([\w?-]*)(?:\s+(.*))?", re.S)
@@ -61,7 +61,10 @@ def completions(text: str) -> list[Command]:
 
 
 def parse(text: str) -> Request:
-    """Raises InputError for what must not be sent, such as a mistyped command."""
+    """Raises InputError for what must not be sent, such as a mistyped command.
+
+    A space in front sends a text as an ordinary message, though it looks like a command or a request to forget.
+    """
     text = checked(text)
     if match := _COMMAND.fullmatch(text):
         name, argument = match[1].lower(), (match[2] or "").strip()
@@ -73,5 +76,4 @@ def parse(text: str) -> Request:
             near = get_close_matches(name[:40], COMMANDS, n=1, cutoff=0.55)
             advice = f"Did you mean /{near[0]}?" if near else "See /help."
             raise InputError(f"There is no such command. {advice} To send it as a message, start with a space.")
-    subject = forget_subject(text)
-    return Request("say", text) if subject is None else Request("forget", subject)
+    return Request("insist" if text.startswith(" ") else "say", text)

@@ -1,0 +1,45 @@
+"""A saved chat read back: as turns for a front end to show, and as exchanges for the generator to take up."""
+
+from edge_assistant.chat.events import Done, Learned, Recalled, Text, Turn
+from edge_assistant.chat.prompt import Exchange
+from edge_assistant.recall.evidence import Row
+from edge_assistant.storage.records import Message
+from edge_assistant.storage.store import Store
+
+_RESUMED = 2400  # Characters of a resumed chat that the generator reads, which takes some seconds.
+
+
+def saved_turns(store: Store, chat_id: int, *, last: int = -1) -> list[Turn]:
+    """`last` counts messages. A reply whose message was erased is a turn without text."""
+    turns: list[Turn] = []
+    with store.db.transaction("DEFERRED"):
+        for message in store.chats.messages(chat_id, last=last):
+            if message.role == "user":
+                learned = Learned(tuple(store.facts.learned_from([message.id])))
+                turns.append(Turn(message.text, message.said_at, lesson=learned, done=Done()))
+                continue
+            if not turns or turns[-1].reply:
+                turns.append(Turn("", message.said_at, done=Done()))
+            turns[-1] = turns[-1].after(_given(store, message)).after(Text(message.text))
+    return turns
+
+
+def _given(store: Store, reply: Message) -> Recalled:
+    facts = map(Row.of_fact, store.facts.mentioned_in(reply.id))
+    messages = map(Row.of_message, store.chats.quoted_in(reply.id))
+    return Recalled((*facts, *messages))
+
+
+def resumed(messages: list[Message]) -> list[Exchange]:
+    """The latest exchanges among these messages, without their secrets."""
+    exchanges: list[Exchange] = []
+    for message in messages:
+        text = message.without_secrets
+        if message.role == "user":
+            exchanges.append(Exchange(text[: _RESUMED // 2]))
+        elif exchanges and not exchanges[-1].reply:
+            exchanges[-1] = Exchange(exchanges[-1].said, text[:_RESUMED])
+    exchanges = [exchange for exchange in exchanges if exchange.said and exchange.reply]
+    while len(exchanges) > 1 and sum(len(exchange.said + exchange.reply) for exchange in exchanges) > _RESUMED:
+        del exchanges[0]
+    return exchanges

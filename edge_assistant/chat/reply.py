@@ -1,0 +1,70 @@
+"""Words one reply: what code can say by itself, and the rest through the generator."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from time import perf_counter
+
+from edge_assistant.chat.events import Done, Event, Text, Turn, Usage
+from edge_assistant.chat.prompt import Exchange, Prompt
+from edge_assistant.chat.writer import Sampling, Writer, Writing
+from edge_assistant.recall import wording
+from edge_assistant.recall.evidence import Evidence
+from edge_assistant.recall.intent import Intent
+
+
+class Reply:
+    def __init__(self, turn: Turn, writer: Writer, sampling: Sampling | None = None, started: float = 0.0) -> None:
+        self.turn = turn
+        self.exchange: Exchange | None = None  # As later prompts are to hold it, up to the last piece that was read.
+        self.dropped = 0  # How many of the oldest exchanges no longer fit.
+        self.cut = False
+        self._writer, self._sampling, self._started = writer, sampling or Sampling(), started
+        self._writing: Writing | None = None
+        self._first_token: float | None = None
+        self._stopped = self._whole = False
+
+    def noted(self, event: Event) -> Event:
+        self.turn = self.turn.after(event)
+        return event
+
+    def word(self, intent: Intent, evidence: Evidence, prompt: Prompt) -> Iterator[Text]:
+        for text in self._texts(intent, evidence, prompt):
+            if self._stopped:
+                return
+            self._first_token = self._first_token or perf_counter() - self._started
+            yield text
+        self._whole = not self._stopped
+
+    def stop(self) -> None:
+        self._stopped = True
+        if self._writing:
+            self._writing.stop()
+
+    def end(self) -> Done:
+        self.stop()
+        return Done(not self._whole, self._first_token, self._writing.usage if self._writing else Usage())
+
+    def _texts(self, intent: Intent, evidence: Evidence, prompt: Prompt) -> Iterator[Text]:
+        if evidence.reply is not None:
+            self.exchange = Exchange(intent.text, evidence.reply)
+            yield Text(evidence.reply)
+            return
+        if lead := wording.lead(evidence):
+            self.exchange = prompt.now
+            yield Text(lead)
+        written = ""
+        for piece in self._generated(prompt, self._sampling):
+            shown = piece if written.strip() else piece.lstrip()
+            written += piece
+            self.exchange = replace(prompt.now, reply=prompt.now.reply + written)
+            if shown:
+                yield Text(shown, generated=True)
+
+    def _generated(self, prompt: Prompt, sampling: Sampling) -> Iterator[str]:
+        self._writing = writing = self._writer.write(prompt, sampling)
+        if self._stopped:  # Another thread may have stopped it a moment too early to find it.
+            writing.stop()
+        for piece in writing:
+            if writing.layout:
+                self.dropped, self.cut = len(writing.layout.dropped), writing.layout.cut
+            yield piece

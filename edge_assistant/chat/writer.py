@@ -1,0 +1,174 @@
+"""The one owner of the generator and its cache. It works on one thread, in the order asked, so turns queue."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from queue import SimpleQueue
+from threading import Lock
+from time import perf_counter
+from weakref import WeakSet
+
+from edge_assistant.chat.events import Usage
+from edge_assistant.chat.layout import Layout, fixed_tokens, joined, lay_out
+from edge_assistant.chat.prompt import Prompt
+from edge_assistant.errors import EdgeAssistantError
+from edge_assistant.inference.generator import Generator, Interrupt
+from edge_assistant.inference.sampling import Sampler
+from edge_assistant.settings import Settings
+
+
+def prepare_opening(model: str) -> None:
+    """Read the assistant's fixed instructions once, at setup, so that no chat has to."""
+    generator = Generator(model)
+    generator.keep_opening(fixed_tokens(generator))
+    generator.close()
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How one reply is written. What is left out comes from the settings."""
+
+    temperature: float | None = None
+    seed: int | None = None
+    limit: int | None = None  # Tokens
+    until: str | None = None  # The reply ends with the piece that holds this.
+
+
+class Writing:
+    """One reply's pieces, kept until they are read. `layout` is set before the first, and `usage` as they come."""
+
+    def __init__(self) -> None:
+        self.interrupt = Interrupt()
+        self.layout: Layout | None = None
+        self.usage = Usage()
+        self.pieces: SimpleQueue[str | Exception | None] = SimpleQueue()
+
+    def stop(self) -> None:
+        """From any thread, even while it still waits its turn."""
+        self.interrupt.set()
+        self.pieces.put(None)
+
+    def __iter__(self) -> Iterator[str]:
+        for piece in iter(self.pieces.get, None):
+            if self.interrupt:
+                return
+            if isinstance(piece, Exception):
+                raise piece
+            yield piece
+
+
+@dataclass(frozen=True)
+class _Draft:
+    text: str
+    interrupt: Interrupt
+    work: Future[None]
+
+
+class Writer:
+    def __init__(self, model: str, settings: Settings) -> None:
+        self._model, self._settings = model, settings
+        self._thread = ThreadPoolExecutor(1)
+        self._generator: Generator | None = None
+        self._erasures: int | None = None
+        self._writings: WeakSet[Writing] = WeakSet()
+        self._drafts: list[_Draft] = []  # One that may be running, and one that may be waiting.
+        self._lock = Lock()
+
+    def load(self) -> Future[Generator]:
+        return self._thread.submit(self._loaded)
+
+    def write(self, prompt: Prompt, sampling: Sampling) -> Writing:
+        """Returns at once. The reply is written after those that were asked for earlier."""
+        writing = Writing()
+        with self._lock:
+            self._writings.add(writing)
+        self._thread.submit(self._write, prompt, sampling, writing)
+        return writing
+
+    def draft(self, text: str, prompt: Callable[[], Prompt | None]) -> None:
+        """Read ahead for a message that is being typed, in place of any draft that still waits."""
+        interrupt = Interrupt()
+        with self._lock:
+            running = [draft for draft in self._drafts if not draft.work.cancel() and not draft.work.done()]
+            work = self._thread.submit(self._read_ahead, prompt, interrupt)
+            self._drafts = [*running, _Draft(text, interrupt, work)]
+
+    def settle(self, sent: str | None = None) -> None:
+        """Give up the drafts. Work that is under way on the very text that was sent is waited for instead."""
+        with self._lock:
+            drafts, self._drafts = self._drafts, []
+        for draft in drafts:
+            if draft.work.cancel():
+                continue
+            if draft.text == sent:
+                draft.work.result()
+            else:
+                draft.interrupt.set()
+
+    def close(self) -> None:
+        self.settle()
+        with self._lock:
+            for writing in self._writings:
+                writing.stop()
+        self._thread.shutdown()
+        if self._generator:
+            self._generator.close()
+        self._generator = None
+
+    def _loaded(self) -> Generator:
+        if self._generator is None:
+            self._generator = Generator(self._model, context=self._settings.context, threads=self._settings.threads)
+        return self._generator
+
+    def _lay_out(self, prompt: Prompt) -> Layout:
+        generator = self._loaded()
+        if self._erasures not in (None, prompt.erasures):
+            # Even tokens that look the same may have been read in the light of what is erased.
+            del generator.tokens[len(fixed_tokens(generator)) :]
+        self._erasures = prompt.erasures
+        return lay_out(prompt, generator)
+
+    def _read_ahead(self, drafted: Callable[[], Prompt | None], interrupt: Interrupt) -> None:
+        with suppress(EdgeAssistantError):  # Sending meets the same fault, and reports it.
+            prompt = drafted()
+            if prompt is None or interrupt:
+                return
+            layout = self._lay_out(prompt)
+            # The last word may still grow, unless the text looks finished.
+            unsettled = 1 if prompt.now.said.endswith((".", "?", "!")) else layout.after_message + 1
+            if not layout.dropped:
+                self._loaded().read(layout.tokens[:-unsettled], interrupt)
+
+    def _write(self, prompt: Prompt, sampling: Sampling, writing: Writing) -> None:
+        try:
+            if not writing.interrupt:
+                writing.layout = self._lay_out(prompt)
+                self._shift_cache(writing.layout)
+                self._generate(writing.layout.tokens, sampling, writing)
+        except Exception as error:  # It is raised where the reply is read.
+            writing.pieces.put(error)
+        finally:
+            writing.pieces.put(None)
+
+    def _shift_cache(self, layout: Layout) -> None:
+        """Cut dropped exchanges out of the cache, so that the rest is not read again."""
+        generator, held = self._loaded(), [*layout.opening, *joined(layout.dropped)]
+        if layout.dropped and generator.tokens[: len(held)] == held:
+            generator.drop(len(layout.opening), len(held))
+
+    def _generate(self, tokens: list[int], sampling: Sampling, writing: Writing) -> None:
+        generator, settings = self._loaded(), self._settings
+        sampler = Sampler(
+            temperature=settings.temperature if sampling.temperature is None else sampling.temperature,
+            seed=settings.seed if sampling.seed is None else sampling.seed,
+        )
+        room = min(generator.context - len(tokens), sampling.limit or generator.context)
+        writing.usage, began = Usage(len(tokens)), 0.0
+        for count, (_, piece) in enumerate(generator.generate(tokens, sampler, writing.interrupt, limit=room), 1):
+            began = began or perf_counter()
+            speed = (count - 1) / (perf_counter() - began) if count > 1 else None
+            writing.usage = Usage(len(tokens), count, count == room, speed)
+            writing.pieces.put(piece)
+            if sampling.until and sampling.until in piece:
+                return
