@@ -21,7 +21,7 @@ from edge_assistant.export.encoder.train import vectors
 from edge_assistant.export.public_data import PublicData
 from edge_assistant.export.training import DEVICE
 from edge_assistant.api import Memory
-from evals.extraction import MODELS
+from evals.harness import MODELS
 
 _NAMES = ("Anna", "Ben", "Cara", "Dev", "Eli", "Fay", "Gus", "Hana")  # Few, so that a name does not give a chat away.
 
