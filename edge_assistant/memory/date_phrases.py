@@ -27,6 +27,16 @@ SEASON = "(?:spring|summer|autumn|fall|winter)"
 TOMORROW = "(?:tomm?orr?ow|tomm?orr?o|tomoz|tmrw?|tmw|2morr?ow?|2mrw)"
 YESTERDAY = "(?:yesterday|yesturday|yday)"
 YEAR = r"(?:19|20)\d\d\b"
+# By month and day. Easter, which moves, is worked out.
+FEASTS = {
+    "(?:christmas|xmas) eve": (12, 24),
+    "(?:christmas|xmas)(?: day)?": (12, 25),
+    "boxing day": (12, 26),
+    "new year'?s eve": (12, 31),
+    "new year(?:'?s(?: day)?)?": (1, 1),
+    "valentine'?s day": (2, 14),
+    "hallowe'?en": (10, 31),
+}
 _PART = "(?: (?:morning|afternoon|evening|night))?"
 _WHICH = "(?:this coming|this past|this|next|nxt|last)"
 _COUNT = rf"(?:\d{{1,4}}|(?:a )?couple(?: of)?|an?|(?:{_TENS})(?:[\s-](?:{_ONES}))?|{_TEENS}|{_ONES})"
@@ -43,9 +53,11 @@ _KINDS = {
     "nth": rf"(?:(?:{_WHICH} )?{WEEKDAY},? (?:the )?|the )[0-3]?\d(?:st|nd|rd|th)(?: of {_WHICH} month)?",
     "weeks_on": rf"{_COUNT} (?:week|fortnight)s? (?:(?:on|from|ago) )?(?:{WEEKDAY}|today|{TOMORROW}|{YESTERDAY})",
     "years_on": rf"{_COUNT} (?:month|year)s? ago today",
-    "offset": rf"{_SPAN} (?:ago|from (?:now|today))|in {_SPAN}(?:'?s? time| from (?:now|today))?",
+    "offset": rf"{_SPAN} (?:ago|back|from (?:now|today))|in {_SPAN}(?:'?s? time| from (?:now|today))?",
     "near": rf"(?:the )?day (?:after {TOMORROW}|before {YESTERDAY})|(?:{TOMORROW}|{YESTERDAY}){_PART}|today|2day"
     r"|tonight|tonite|2nite|last (?:night|nite)|this (?:morning|afternoon|evening)",
+    "feast": rf"(?:{_WHICH} )?(?:{'|'.join(FEASTS)}|easter(?: sunday| monday)?)(?: {YEAR}| {_WHICH} year)?",
+    "edge": "(?:the )?end of the (?:week|month|year)",
     "weekday": rf"{_WHICH} week,? (?:on )?{WEEKDAY}|(?:{_WHICH} )?{WEEKDAY}{_PART}(?: (?:of )?{_WHICH} week\b)?",
     "unit": rf"{_WHICH} (?:weekend|wknd|week|wk|month|year|yr)|the (?:weekend|week|month|year) (?:after next"
     rf"|before last)"
@@ -55,7 +67,9 @@ _KINDS = {
     "year": YEAR,
 }
 _ANY = r"\b(?=\w)(?:" + "|".join(rf"(?P<{kind}>{source})\b" for kind, source in _KINDS.items()) + ")"
-_LEADS = {"month": "in", "year": "in", "date": "on", "numeric": "on", "nth": "on", "weekday": "on"}
+_LEADS = {"month": "in", "year": "in", "feast": "(?:at|on|over)"} | dict.fromkeys(
+    ("date", "numeric", "nth", "weekday"), "on"
+)
 _JOINERS = (
     "and|but|or|so|at|in|on|for|to|with|from|after|before|until|till|when|if|because|as|by|i|we|my|our|the|a|an|it|he"
     "|she|they|is|was|which|while|though|then|lol|too|that|about|near|what|how|im|due|this|next|last|instead|now"
@@ -68,6 +82,7 @@ _NOT_AFTER = (
     r"| (?:of |in )?(?:every|each) (?:week|month|year)| (?:of the|a|per) (?:week|month|year)\b(?! (?:ago|after|before))"
 )
 _QUANTITY = r" (?:words|steps|miles|km|k|metres|meters|feet|dollars|euros|pounds|quid|times|people|calories|[ap]m)\b"
+_STREET = r"(?: [\w']+){1,3} (?:street|st|road|rd|avenue|ave|lane|drive|way|close|court|boulevard|blvd|place|terrace)\b"
 _WEEKDAY_NOUN = r" (?:roast|school|league|prayers?|job|times|paper|service|market|club|night live|addams|best)\b"
 _LISTED = r"(?:\s?[-–/&,]\s?| (?:(?:to|through|thru|and|n) )?)"
 # Each is matched against the sentence up to the phrase.
@@ -80,7 +95,7 @@ _HABIT = (
     r"\b(?:every|each (?:week|month|year)|usually|always|normally|often|weekly|monthly|yearly|annually|payday|get paid"
     r"|pay (?:my |our |the )?rent|bins? (?:go|day|collection|are)|days? off (?:is|are)|meets)\b"
 )
-_YEARLY = r"\b(?:birthday|bday|b-day|anniversary|born|name day)\b(?! (?:party|dinner|drinks|meal|trip|do|lunch))"
+YEARLY = r"\b(?:birthday|bday|b-day|anniversary|born|name day)\b(?! (?:party|dinner|drinks|meal|trip|do|lunch))"
 _DURATION = r"(?:n't|\b(?:not|never|first time|best|worst|once|twice|times|can|could|havent|hasnt|aint|how))\b[^,]*$"
 _NOWADAYS = (
     r"\b(?:kids|people|youth|society|world|teenagers|technology|to this|even|who i am|where i am) $"
@@ -129,7 +144,7 @@ class Phrase(NamedTuple):
 
     def is_past(self, past: bool | None = None) -> bool:
         """Direction, from the phrase's own words, else the caller, else the nearest verb."""
-        if self.has(r"\b(?:last|past|ago)\b") or self.follows(r"\b(?:since|back in) (?:early |late |mid.)?$"):
+        if self.has(r"\b(?:last|past|ago|back)\b") or self.follows(r"\b(?:since|back in) (?:early |late |mid.)?$"):
             return True
         if self.has(r"\b(?:next|nxt|coming)\b"):
             return False
@@ -168,8 +183,8 @@ def _is_date(p: Phrase, typed: str) -> bool:
         clause = pattern(r",| but ").split(p.before)[-1]
         if pattern(_HABIT).search(clause):
             return False
-        if p.kind in ("date", "month", "nth", "numeric") and (
-            pattern(_YEARLY).search(clause) or p.precedes(rf" is [^,]{{0,30}}{_YEARLY}")
+        if p.kind in ("date", "month", "nth", "numeric", "feast") and (
+            pattern(YEARLY).search(clause) or p.precedes(rf" is [^,]{{0,30}}{YEARLY}")
         ):
             return False
     # "The 2 may differ", "this may help", "we march 5 abreast".
@@ -184,7 +199,14 @@ def _is_date(p: Phrase, typed: str) -> bool:
             return not (p.has(r"\d$") and p.precedes(_QUANTITY))
         case "nth":
             led = p.follows(r"\b(?:on|by|until|till?|since|from|before|after|for|to|due) $") or p.has(WEEKDAY)
-            return led and p.precedes(_ENDS) and not p.follows(rf"\bin {MONTH}") and not p.precedes(rf" in {MONTH}")
+            return led and p.precedes(_ENDS) and not p.precedes(rf" in {MONTH}")
+        case "feast":
+            led = p.follows(r"\b(?:at|on|over|for|by|until|till?|since|before|after) $")
+            return (anchored or led) and p.precedes(_ENDS)
+        case "edge":
+            return p.follows(r"\b(?:at|by|until|till?|before|for|due|is) $")
+        case "offset" if p.has("back$") and (not p.precedes(_ENDS) or p.precedes(" (?:at|in|to|from) ")):
+            return False  # "A week back at work".
         case "offset" if p.has("^in "):
             return p.has("time|from") or not (p.follows(_DURATION) or p.precedes(" of "))
         case "offset":
@@ -202,7 +224,7 @@ def _is_date(p: Phrase, typed: str) -> bool:
             return anchored or p.follows(_MONTH_LEAD) or (not name and p.follows(_WEAK_LEAD))
         case "year":
             if p.follows(_MONTH_LEAD) or p.follows(rf"\b{SEASON} (?:of )?$"):
-                return not p.precedes(_QUANTITY)
+                return not p.precedes(_QUANTITY) and (p.precedes(_ENDS) or not p.precedes(_STREET))
             return p.follows(rf"\b(?:before|after|by|from|between|{YEAR} (?:to|and)) $") and p.precedes(_ENDS)
     return True
 

@@ -3,12 +3,15 @@
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime
 
+from dateutil.easter import easter
 from dateutil.relativedelta import FR, MO, SA, SU, TH, TU, WE, relativedelta
 
 from edge_assistant.memory.date_phrases import (
     DAYS,
+    FEASTS,
     MONTH,
     MONTHS,
     NUMBERS,
@@ -34,11 +37,15 @@ _UNITS = {
     "decade": relativedelta(years=10),
 }
 _SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}  # In the north.
+_LEAD = "(?i)^(?:on|in|at) "
 _PREPOSITION = r"\b(?:since|until|till?|by|from|to|for|before|after|of|during|between|around|than|all) $"
 
 
-def periods(text: str, at: datetime, *, past: bool | None = None) -> list[Period]:
-    """Each date phrase in `text`, as meant at `at`. `past` settles "on Friday"; without it the tense does."""
+def periods(text: str, at: datetime, *, past: bool | None = None, near: date | None = None) -> list[Period]:
+    """Each date phrase in `text`, as meant at `at`. `past` settles "on Friday"; without it the tense does.
+
+    "The 17th" lies in the month that the text last named, or else in that of `near`.
+    """
     found: list[Period] = []
     end = 0
     for phrase in phrases(text):
@@ -47,10 +54,43 @@ def periods(text: str, at: datetime, *, past: bool | None = None) -> list[Period
         onward = closes and phrase.kind in ("date", "nth", "month", "weekday") and not phrase.has("this|ne?xt|last")
         today, back = (found[-1].first, False) if onward else (at.date(), phrase.is_past(past))
         with suppress(ValueError, OverflowError):  # No such day, or off the end of the calendar.
-            if days := _resolve(phrase, today, back):
+            if days := _beside(phrase, near, at.date(), back) or _resolve(phrase, today, back):
                 found.append(Period(text[phrase.start : phrase.end], *days))
                 end = phrase.end
+                near = days[0] if phrase.kind in ("date", "numeric", "month") else near
     return found
+
+
+def as_meant(found: Sequence[Period], known: Sequence[Period]) -> list[Period]:
+    """Where `known` has the same phrase, the days that it meant there: "yesterday" stays the day that it was."""
+    meant = {_bare(period.phrase): period for period in known}
+    return [replace(meant.get(_bare(period.phrase), period), phrase=period.phrase) for period in found]
+
+
+def redated(text: str, old: Period, new: Period) -> str:
+    """The text with one date phrase in place of another."""
+    needs_on = _bare(old.phrase) != old.phrase.lower() and _bare(new.phrase) == new.phrase.lower()
+    named = pattern(rf"(?i)the \d|\d|{WEEKDAY}|{MONTH}").match(new.phrase)
+    lead = ("on " if (new.last - new.first).days < 27 else "in ") if needs_on and named else ""
+    if _bare(old.phrase) == old.phrase.lower() and pattern(_PREPOSITION).search(text[: text.find(old.phrase)]):
+        return text.replace(old.phrase, pattern(_LEAD).sub("", new.phrase), 1)
+    return text.replace(old.phrase, lead + new.phrase, 1)
+
+
+def _bare(phrase: str) -> str:
+    return pattern(_LEAD).sub("", phrase).lower()
+
+
+def _beside(p: Phrase, near: date | None, today: date, past: bool) -> _Days | None:
+    """A day of the month that is named after another date, unless one is over and the other still to come."""
+    if near is None or p.kind != "nth" or p.has(rf"month|\b{WEEKDAY}"):
+        return None
+    number = _number(_word(p, r"\d+"))
+    onward = p.follows(r"\b(?:back|home|return\w*|until|till?)\b[^,]{0,12}$|(?:\d|\d[a-z]{2}|" + MONTH + ") to $")
+    rolls_over = number < near.day and (number < near.day - 14 or onward)
+    day = (near + relativedelta(months=rolls_over)).replace(day=number)
+    agrees = day <= today if past else day >= today
+    return (day, day) if onward or agrees else None
 
 
 def with_dates(text: str, found: Sequence[Period]) -> str:
@@ -129,7 +169,12 @@ def _resolve(p: Phrase, today: date, past: bool) -> _Days | None:
             if past and p.has("^in ") and not p.has("time|from"):
                 return None  # "I built it in two weeks" is how long it took.
             count = 0 if p.has(r"\b0+ ") else _number(p.words) or 1
-            return _whole(_unit(p), today + _UNITS[_unit(p)] * (-count if p.has("ago") else count))
+            return _whole(_unit(p), today + _UNITS[_unit(p)] * (-count if p.has("ago|back") else count))
+        case "feast":
+            return _feast(p, today, past)
+        case "edge":
+            first, last = _whole(_unit(p), today)
+            return max(today, last - (last - first) // 6), last
         case "unit":
             unit, steps = _unit(p), _steps(p)
             if unit == "weekend" and not steps and past and today.weekday() < 5:
@@ -152,6 +197,18 @@ def _resolve(p: Phrase, today: date, past: bool) -> _Days | None:
             months = (today + relativedelta(months=-i if past else i, day=day) for i in range(3))
             return _closest(p, [(d, d) for d in months if d.day == day], today, past)
     return _calendar(p, today, past)
+
+
+def _feast(p: Phrase, today: date, past: bool) -> _Days | None:
+    def day(year: int) -> date:
+        fixed = next((day for name, day in FEASTS.items() if p.has(name)), None)
+        return date(year, *fixed) if fixed else easter(year) + relativedelta(days=p.has("monday"))
+
+    named = _word(p, rf"{YEAR}|(?:this|next|last) year")
+    if named:
+        return _whole("day", day(int(named) if named.isdigit() else today.year + _steps(p)))
+    days = [day(today.year + step) for step in (-1, 0, 1)]
+    return _whole("day", max(d for d in days if d <= today) if past else min(d for d in days if d >= today))
 
 
 def _near(p: Phrase, today: date) -> date:
@@ -230,6 +287,11 @@ def _absolute(p: Phrase, typed: str, period: Period) -> str:
         return typed
     if p.kind == "date" and length > 1:
         return f"{pattern('(?i),? (?:of )?[a-z]+ year$').sub('', typed)} {first.year}"
+    if p.kind == "edge":
+        ends = {"week": f"the week of {spoken(_whole('week', last)[0]).partition(' ')[2]}", "month": _month_of(last)}
+        return f"the end of {ends.get(_unit(p), last.year)}"
+    if p.kind == "feast":
+        return f"{typed} ({spoken(first)})"
     preposition = "on" if length <= 2 else "in"
     if p.kind == "season":
         words = f"the {_word(p, SEASON)} of {first.year}"

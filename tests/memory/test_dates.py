@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge_assistant.memory.dates import periods, spoken, with_dates
+from edge_assistant.memory.dates import as_meant, periods, redated, spoken, with_dates
+from edge_assistant.memory.recurrence import next_occurrence, occurrences
 from edge_assistant.storage.records import Period
 
 AT = datetime(2026, 5, 12, 10, tzinfo=UTC)  # A Tuesday.
@@ -25,6 +26,11 @@ We're in Crete 5-19 July | 5-19 July | 2026-07-05 | 2026-07-19
 İİ it's on the 31st | on the 31st | 2026-05-31 | 2026-05-31
 It is on 29 February | on 29 February | 2028-02-29 | 2028-02-29
 I was born 25/12/88 | 25/12/88 | 1988-12-25 | 1988-12-25
+I sold it 3 months back. | 3 months back | 2026-02-01 | 2026-02-28
+We met at Christmas. | at Christmas | 2025-12-25 | 2025-12-25
+I'm going home for Easter | Easter | 2027-03-28 | 2027-03-28
+The party is on New Year's Eve | on New Year's Eve | 2026-12-31 | 2026-12-31
+It's due at the end of the month | the end of the month | 2026-05-26 | 2026-05-31
 It ends 9999-12-31 | 9999-12-31 | 9999-12-31 | 9999-12-31
 """
 REWRITES = """
@@ -71,6 +77,10 @@ I came 3 years ago today. | I came on Friday 12 May 2023.
 It has to be paid by the 14th. | It has to be paid by Thursday 14 May 2026.
 It came through yesterday. | It came through on Monday 11 May 2026.
 Black Friday stock comes Friday. | Black Friday stock comes on Friday 15 May 2026.
+I leave on 13 July, back on the 17th. | I leave on Monday 13 July 2026, back on Friday 17 July 2026.
+I leave 20 July, back on the 10th. | I leave on Monday 20 July 2026, back on Monday 10 August 2026.
+I moved in March. It's on the 17th. | I moved in March 2026. It's on Sunday 17 May 2026.
+I quit at the end of the year. | I quit at the end of 2026.
 I left on Monday. I return on Monday. | I left on Monday 11 May 2026. I return on Monday 18 May 2026.
 """
 NOT_DATES = """
@@ -82,6 +92,7 @@ I hike at the weekend. | I live on the 14th floor. | Rent is due on the 1st of e
 It is on 03/04/2026. | It is on 0000-01-01. | I built it in two weeks. | I haven't slept in 3 days. | I'm on call 24/7.
 Say it in 2000 words. | I drive a 2014 Mazda. | It was 1.5 years ago. | It was two or three years ago. | I love summer.
 It's my last week at work. | I qualify next spring. | My cat is called Wednesday. | I use monday.com. | 9999 years ago
+I live in 2010 Maple Avenue. | I had a week back at work. | I sell Christmas trees. | I love Easter.
 It is on 32 May. | It is on Friday the 13th.
 """
 
@@ -110,6 +121,50 @@ def test_past_settles_only_an_open_direction() -> None:
 def test_today_is_the_users_own() -> None:
     late = datetime(2026, 5, 15, 23, 30, tzinfo=timezone(timedelta(hours=-8)))
     assert spoken(periods("today", late)[0].first) == "Friday 15 May 2026"
+
+
+def test_a_phrase_keeps_the_days_that_it_meant() -> None:
+    earlier = periods("It is on Friday", AT - timedelta(weeks=2))
+    assert as_meant(periods("My scan is Friday", AT), earlier) == [Period("Friday", date(2026, 5, 1), date(2026, 5, 1))]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("My scan is on 3 July in Ayr.", "It moved to the 9th", "My scan is on the 9th in Ayr."),
+        ("My scan is on 3 July in Ayr.", "It is next week", "My scan is next week in Ayr."),
+        ("It is booked for 3 July.", "It is on Friday", "It is booked for Friday."),
+    ],
+)
+def test_redated(old: str, new: str, expected: str) -> None:
+    assert redated(old, periods(old, AT)[0], periods(new, AT)[0]) == expected
+
+
+RECURRING = """
+My birthday is 9 May. | 2027-05-09
+Ada was born on June 3rd, 1990. | 2026-06-03
+Our anniversary is tomorrow. | 2026-05-13
+Her birthday is 29 February. | 2027-02-28
+I swim every Tuesday. | 2026-05-12
+I have choir on Mondays and Thursdays. | 2026-05-14
+I teach every Monday, Wednesday and Friday. | 2026-05-13
+It meets on Friday evenings. | 2026-05-15
+Book club is the first Thursday of every month. | 2026-06-04
+Rent is due on the 1st of every month. | 2026-06-01
+"""
+
+
+@pytest.mark.parametrize(("text", "expected"), rows(RECURRING))
+def test_next_occurrence(text: str, expected: str) -> None:
+    assert next_occurrence(text, periods(text, AT), AT.date()) == date.fromisoformat(expected)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["My scan is on Friday.", "My birthday party is on 9 June.", "I go every other Monday.", "I was born in May."],
+)
+def test_does_not_recur(text: str) -> None:
+    assert occurrences(text, periods(text, AT), date(2026, 1, 1), date(2028, 1, 1)) == []
 
 
 def test_long_text() -> None:
