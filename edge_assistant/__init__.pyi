@@ -28,9 +28,16 @@ from .errors import EdgeAssistantError as EdgeAssistantError
 from .errors import InputError as InputError
 from .errors import ModelError as ModelError
 from .errors import StoreError as StoreError
+from .export.generator.build import Build as Build
+from .export.recipes import export_model as export_model
 from .inference.build_record import built_models as built_models
+from .inference.build_record import is_newest as is_newest
+from .inference.build_record import is_ready as is_ready
+from .inference.shipped import SHIPPED as SHIPPED
+from .inference.shipped import manifest as manifest
 from .memory.forgetting import Erasure as Erasure
 from .memory.learning import Progress as Progress
+from .memory.relearning import Relearning as Relearning
 from .recall.evidence import Answer as Answer
 from .recall.evidence import Row as Row
 from .storage.records import ChatSummary as ChatSummary

@@ -15,7 +15,7 @@ _RANGES = {"threads": (0, 256), "context": (1024, 8192), "temperature": (0, 2), 
 class Settings:
     model: str | None = None
     threads: int = 0  # One for each physical core.
-    context: int = 2048
+    context: int = 4096
     temperature: float | int = 0.2
     seed: int | None = None
     instructions: str = ""  # Added to the assistant's own.

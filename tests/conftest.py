@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 from edge_assistant import Assistant, Memory
-from edge_assistant.cli.setup import is_ready
+from edge_assistant import is_ready
 from edge_assistant.export.generator.build import Build
 from edge_assistant.memory.specialists import Specialists
 

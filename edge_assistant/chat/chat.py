@@ -160,7 +160,7 @@ class Chat:
         context, asked = self._context, self._asked
         try:
             evidence = self._gather(intent)
-            prompt, standing = self._prompt(intent.at, exchange_for(intent, evidence))
+            prompt, standing = self._prompt(intent, evidence)
             yield reply.noted(Recalled(evidence.memories, standing.pinned, (*standing.profile, *standing.wishes)))
             yield from map(reply.noted, reply.word(intent, evidence, prompt))
         finally:
@@ -185,21 +185,20 @@ class Chat:
             context.gathered = {key: evidence}
         return evidence
 
-    def _prompt(self, at: datetime, now: Exchange) -> tuple[Prompt, Standing]:
+    def _prompt(self, intent: Intent, evidence: Evidence) -> tuple[Prompt, Standing]:
         context = self._context
         context.standing = standing = self._memory.recaller.standing(context.standing)
-        system = system_text(at.date(), standing, self.instructions)
+        system = system_text(intent.at.date(), standing, self.instructions)
+        now = exchange_for(intent, evidence, standing, self.instructions)
         return Prompt(system, tuple(context.exchanges), now, context.erasures), standing
 
     def _drafted_prompt(self, text: str, at: datetime) -> Prompt | None:
         """None where the generator will not be needed, or must first lose something that was erased."""
         if self._context.erasures != self._store.erasures():
             return None
-        if not text:
-            return self._prompt(at, Exchange(""))[0]
-        intent = self._route(text, at)
-        evidence = self._gather(intent)
-        return None if evidence.reply else self._prompt(at, exchange_for(intent, evidence))[0]
+        intent = self._route(text, at) if text else Intent(text, at)
+        evidence = self._gather(intent) if text else Evidence()
+        return None if evidence.reply else self._prompt(intent, evidence)[0]
 
     def _keep_reply(self, reply: Reply, context: _Context, asked: Message | None) -> None:
         turn = reply.turn

@@ -9,8 +9,38 @@ from edge_assistant.recall import wording
 from edge_assistant.recall.evidence import Evidence, Row, Standing
 from edge_assistant.recall.intent import Intent
 
+CALCULATION = "<calc>"
 # Setup reads these once and keeps their cache, so their length costs no waiting.
-FIXED = """You are Edge Assistant, an offline assistant on the user's laptop. You remember what the user tells you."""
+FIXED = """\
+You are Edge Assistant, a warm and practical assistant that runs offline on the user's laptop and remembers what they \
+tell you. You are not the user: their name, family and life are theirs, so speak to them as "you".
+You speak every language. Answer first, plainly and briefly, in the language of their message. \
+Do what is asked, without preamble or disclaimers.
+A message may come with a memory or a note, which the user does not see. Use a memory only where it bears on the \
+message. Never invent anything about the user's life.
+You cannot send, book, call, browse, set reminders or erase memories, so never say that you did or will.
+A calculator works out sums for you. Only set them up, like these:
+12.5% service on a bill of 64 <calc>64 * 12.5 / 100</calc>
+90 with 30% off <calc>90 * (1 - 30 / 100)</calc>
+three at 4.20 and two at 1.15, shared by five <calc>(3 * 4.20 + 2 * 1.15) / 5</calc>
+7 miles in km <calc>convert(7, "mile", "km")</calc>
+6 ft 1 in cm <calc>convert(6 * 12 + 1, "inch", "cm")</calc>
+9 stone 5 in kg <calc>convert(9, "stone", "kg") + convert(5, "pound", "kg")</calc>
+425 F in C <calc>convert(425, "fahrenheit", "celsius")</calc>
+the date in 100 days <calc>today + days(100)</calc>
+6 weeks before 2 May 2031 <calc>date("2031-05-02") - weeks(6)</calc>
+days from 9 January to 4 July 2030 <calc>date("2030-07-04") - date("2030-01-09")</calc>
+days until 31 October 2030 <calc>date("2030-10-31") - today</calc>
+the weekday of 8 August 1999 <calc>date("1999-08-08")</calc>
+2 h 50 after 9:35 pm <calc>time("21:35") + hours(2) + minutes(50)</calc>"""
+# For each of the router's flags, what the generator reads right after such a message.
+_HINTS = {
+    "danger": "This may be an emergency. Begin with the one urgent step and whom to call. Be calm, kind and short.",
+    "sad": "Begin with real sympathy, in two or three sentences and no list.",
+    "action": "You cannot do this yourself. Say so in a few words, and offer what you can do here.",
+    "foreign": "Reply in the same language as this message.",
+}
+_REPEATED = 200  # Characters. Instructions up to this length are given with every message, and longer ones once.
 
 
 @dataclass(frozen=True)
@@ -34,18 +64,32 @@ class Prompt:
 def system_text(today: date, standing: Standing, instructions: str) -> str:
     parts = [
         f"Today is {spoken(today)}.",
-        _quoted("The user has said of their own life:", [*standing.profile, *standing.pinned]),
-        _quoted("Always follow these wishes of the user's:", standing.wishes),
-        instructions,
+        _quoted("In the user's own words:", [*standing.profile, *standing.pinned]),
+        instructions if len(instructions) > _REPEATED else "",
     ]
     return "".join(f"\n{part}" for part in parts if part)
+
+
+def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instructions: str) -> Exchange:
+    """Wishes and hints come last, where a small model heeds them best."""
+    hints = [hint for flag, hint in _HINTS.items() if flag in intent.flags]
+    if "danger" in intent.flags:
+        hints = [hint for hint in hints if hint != _HINTS["sad"]]
+    hints.append(_quoted("Follow the user's standing wishes:", standing.wishes))
+    hints.append(instructions if len(instructions) <= _REPEATED else "")
+    return framed(intent.text, wording.notes(evidence), " ".join(filter(None, hints)))
+
+
+def framed(said: str, notes: str, hint: str) -> Exchange:
+    before = f"<memory>\n{notes}\n</memory>\n" if notes else ""
+    return Exchange(said, notes=before, hint=f"\n<note>{hint}</note>" if hint else "")
+
+
+def worked_out(expression: str, result: str) -> str:
+    """How a reply begins once code has done its sum. The user does not see this part."""
+    return f"{CALCULATION}{expression}</calc> = {result}\nAnswer:"
 
 
 def _quoted(heading: str, rows: Sequence[Row]) -> str:
     texts = dict.fromkeys(map(wording.stated, rows))
     return f'{heading} "{" ".join(texts)}"' if texts else ""
-
-
-def exchange_for(intent: Intent, evidence: Evidence) -> Exchange:
-    notes = wording.notes(evidence)
-    return Exchange(intent.text, notes=f"[{notes}]\n" if notes else "")

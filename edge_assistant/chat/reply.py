@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date
 from time import perf_counter
 
+from edge_assistant.chat.calculator import is_grounded, states, work_out
 from edge_assistant.chat.events import Done, Event, Text, Turn, Usage
-from edge_assistant.chat.prompt import Exchange, Prompt
+from edge_assistant.chat.prompt import CALCULATION, Exchange, Prompt, worked_out
 from edge_assistant.chat.writer import Sampling, Writer, Writing
 from edge_assistant.recall import wording
 from edge_assistant.recall.evidence import Evidence
 from edge_assistant.recall.intent import Intent
+
+_CALCULATION_TOKENS = 64
 
 
 class Reply:
@@ -52,6 +56,9 @@ class Reply:
         if lead := wording.lead(evidence):
             self.exchange = prompt.now
             yield Text(lead)
+        result = None
+        if "maths" in intent.flags:
+            prompt, result = self._calculated(prompt, intent.at.date())
         written = ""
         for piece in self._generated(prompt, self._sampling):
             shown = piece if written.strip() else piece.lstrip()
@@ -59,6 +66,20 @@ class Reply:
             self.exchange = replace(prompt.now, reply=prompt.now.reply + written)
             if shown:
                 yield Text(shown, generated=True)
+        if result and not states(written, result):
+            yield Text(f"\n\nWorked out exactly: {result}.")
+
+    def _calculated(self, prompt: Prompt, today: date) -> tuple[Prompt, str | None]:
+        """The generator sets the sum up, and code works it out. Returns the prompt to carry on, and the result."""
+        said = " ".join(f"{one.notes} {one.said} {one.reply}" for one in (*prompt.earlier[-3:], prompt.now))
+        for start in ("", "convert("):  # Left alone, it often converts units by factors that it misremembers.
+            asking = replace(prompt, now=replace(prompt.now, reply=CALCULATION + start))
+            written = "".join(self._generated(asking, Sampling(0, limit=_CALCULATION_TOKENS, until="<")))
+            expression = start + written.partition("<")[0].partition("=")[0].strip()
+            result = work_out(expression, today)
+            if result and is_grounded(expression, said):
+                return replace(prompt, now=replace(prompt.now, reply=worked_out(expression, result))), result
+        return prompt, None
 
     def _generated(self, prompt: Prompt, sampling: Sampling) -> Iterator[str]:
         self._writing = writing = self._writer.write(prompt, sampling)

@@ -1,7 +1,8 @@
 """Finds facts and messages: dense and BM25 candidates fused, helped by neighbours and dates, then reranked."""
 
+import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from edge_assistant.memory.dates import periods
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.storage.entries import Entries
-from edge_assistant.storage.records import Fact, Message, Period
+from edge_assistant.storage.records import HIDDEN, Fact, Message, Period
 from edge_assistant.storage.store import Store
 
 _MAX_QUERY = 1000  # Characters read of a query: its start and its end.
@@ -47,6 +48,15 @@ class Hit:
     message: Message
     passage: str
     score: float
+
+
+def _redacted(message: Message) -> Message:
+    """A message as search hands it out."""
+    if not message.secret:
+        return message
+    text = message.without_secrets
+    marks = tuple(mark.span() for mark in re.finditer(re.escape(HIDDEN), text))
+    return replace(message, text=text, previous=None, hidden=marks)
 
 
 class Search:
@@ -133,7 +143,7 @@ class Search:
         if rerank:
             order = self._rerank(query, [hit.passage for hit in hits], [hit.score for hit in hits])
             hits = [hits[place] for place in order]
-        return [hit.message for hit in hits[:k]]
+        return [_redacted(hit.message) for hit in hits[:k]]
 
     def _rerank(self, query: Query, texts: list[str], scores: list[float]) -> list[int]:
         """The places in `texts`, best first, after the ranker has read as many of the first as time allows."""

@@ -16,7 +16,7 @@ import sqlite_utils
 from sqlite_utils.db import NotFoundError
 
 from edge_assistant.errors import InputError, StoreError
-from edge_assistant.storage.schema import FORMAT, migrations
+from edge_assistant.storage.schema import DROP_MARKERS, FORMAT, migrations
 
 FILE = "memory.db"
 AMONG = "IN (SELECT value FROM json_each(?))"  # Its parameter is `listed(values)`.
@@ -70,7 +70,7 @@ class Database:
 
     def _migrate(self) -> None:
         if self.read_only:
-            self._work_on_a_copy()
+            self.work_on_a_copy()
         with self.transaction():
             version = self.value("PRAGMA user_version")
             if version > FORMAT:
@@ -80,7 +80,7 @@ class Database:
             migrations.apply(self._db)
             self.rows(f"PRAGMA user_version = {FORMAT}")
 
-    def _work_on_a_copy(self) -> None:
+    def work_on_a_copy(self) -> None:
         """In memory, where an older format can be brought up to date while its file stays as it is."""
         with self._errors(), closing(self._db.conn) as original:
             self._db = _connect(":memory:")
@@ -90,8 +90,9 @@ class Database:
         """Through SQLite: opening and closing the file in any other way would release this process's locks."""
         path.unlink(missing_ok=True)
         path.touch(mode=0o600)
-        with closing(sqlite3.connect(self.path)) as source, closing(sqlite3.connect(path)) as target:
+        with closing(sqlite3.connect(self.path)) as source, closing(_connect(path).conn) as target:
             source.backup(target)
+            target.execute(DROP_MARKERS)
 
     def copies(self) -> list[Path]:
         """Those made before migrations, with any journal that a crash left beside one."""

@@ -4,6 +4,8 @@ from sqlite_utils import Database, Migrations
 
 FORMAT = 2  # Kept as SQLite's `user_version`, by which a release refuses a newer database.
 migrations = Migrations("edge-assistant")
+# Format 1 kept salted hashes of forgotten facts' words, against which guesses could be tested.
+DROP_MARKERS = "DELETE FROM forgotten WHERE uid GLOB 'words:*'"
 
 
 def _search_tables(kind: str, owner: str) -> list[str]:
@@ -102,8 +104,7 @@ _FORMAT_2 = [
         message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
         text TEXT NOT NULL,
         PRIMARY KEY (message_id, text)) WITHOUT ROWID""",
-    # Format 1 kept salted hashes of forgotten facts' words, against which guesses could be tested.
-    "DELETE FROM forgotten WHERE uid GLOB 'words:*'",
+    DROP_MARKERS,
 ]
 
 

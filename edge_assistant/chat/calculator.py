@@ -1,0 +1,173 @@
+"""Works out what the generator sets up: sums, percentages, units, dates and times. Nothing in it is run as code."""
+
+import ast
+import math
+import operator
+import re
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from dateutil.relativedelta import relativedelta
+
+from edge_assistant.memory.dates import spoken
+
+if TYPE_CHECKING:
+    from pint import UnitRegistry
+
+_MAX_LENGTH = 300  # Characters
+_MAX_BITS = 20_000  # Of a power's result
+_MAX_NUMBER = 1e30
+_COMMON_NUMBERS = [*map(Decimal, (*range(13), 24, 52, 60, 100, 365, 1000)), Decimal("0.5"), Decimal("0.25")]
+_UNIT_NAMES = {"c": "celsius", "f": "fahrenheit", "st": "stone", "lbs": "pound", "kmh": "kph", "tbs": "tbsp"}
+
+
+class Clock(datetime):
+    """A time of day. Its date is only there to count with."""
+
+
+def work_out(expression: str, today: date) -> str | None:
+    """The result in words, or None if the expression is not one that can be worked out."""
+    try:
+        tree = ast.parse(_plain(expression[:_MAX_LENGTH]), mode="eval")
+        return _worded(_value(tree.body, today)) if len(expression) <= _MAX_LENGTH else None
+    except (ArithmeticError, AttributeError, KeyError, RecursionError, SyntaxError, TypeError, ValueError):
+        return None
+
+
+def states(reply: str, result: str) -> bool:
+    """Whether a reply gives a result's number, if only rounded to the places that the reply shows."""
+    number = _numbers(result)[1 if ":" in result else 0]  # Of a time, the minutes: the hour may be on either clock.
+    return any(abs(figure - number) <= _last_place(figure) / 2 for figure in _numbers(reply))
+
+
+def is_grounded(expression: str, said: str) -> bool:
+    """Whether each number in a sum was said or is common knowledge. A factor from the model's memory is neither."""
+    given = set(_numbers(said)) | set(_numbers(said.replace(",", ".")))
+    shares = {number / 100 for number in given}
+    derived = {*shares, *(1 + share for share in shares), *(1 - share for share in shares)}
+    thousands = {1000 * number for number in given}
+    unquoted = re.sub(r"""["'].*?["']|\d+:\d+""", "", expression)
+    return set(_numbers(unquoted)) <= {*given, *derived, *thousands, *_COMMON_NUMBERS}
+
+
+def _numbers(text: str) -> list[Decimal]:
+    return [Decimal(digits.replace(",", "")) for digits in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", text)]
+
+
+def _last_place(figure: Decimal) -> Decimal:
+    return Decimal(1).scaleb(int(figure.as_tuple().exponent))
+
+
+def _plain(expression: str) -> str:
+    """As Python writes it, from the ways in which people do."""
+    text = expression.strip().translate(str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**"}))
+    text = re.sub(r"[$£€¥₹]", "", text)
+    text = re.sub(r"""(?<!["'\d])\d\d?:\d\d""", r'time("\g<0>")', text)
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
+    return re.sub(r"(\d[\d.]*) ?%(?!\s*[\d(])", r"(\1/100)", text)
+
+
+def _value(node: ast.expr, today: date) -> Any:
+    match node:
+        case ast.Constant(int() | float() as number):
+            return Fraction(str(number))
+        case ast.Name("today"):
+            return today
+        case ast.Name("pi"):
+            return Fraction(math.pi)
+        case ast.UnaryOp(ast.USub(), operand):
+            return -_value(operand, today)
+        case ast.BinOp(left, sign, right):
+            return _OPERATORS[type(sign)](_value(left, today), _value(right, today))
+        case ast.Call(ast.Name("convert"), [amount, ast.Constant(str(unit)), ast.Constant(str(wanted))]):
+            return _converted(_value(amount, today), unit, wanted), wanted
+        case ast.Call(ast.Name("date"), [ast.Constant(str(day))]):
+            return date.fromisoformat(day)
+        case ast.Call(ast.Name("time"), [ast.Constant(str(time))]):
+            hour, minute = time.split(":")
+            return Clock(2000, 1, 1, int(hour), int(minute))
+        case ast.Call(ast.Name(name), arguments, []):
+            return _FUNCTIONS[name](*(_value(argument, today) for argument in arguments))
+    raise ValueError("Not arithmetic.")
+
+
+def _bare(value: Any) -> Any:
+    """A converted amount without its unit, so that it can be counted with."""
+    return value[0] if isinstance(value, tuple) else value
+
+
+def _power(base: Fraction, exponent: Fraction) -> Fraction:
+    if abs(exponent) * max(base.numerator.bit_length(), base.denominator.bit_length()) > _MAX_BITS:
+        raise OverflowError
+    return Fraction(base**exponent)
+
+
+def _on_amounts(apply: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda left, right: apply(_bare(left), _bare(right))
+
+
+_OPERATORS = {
+    ast.Add: _on_amounts(operator.add),
+    ast.Sub: _on_amounts(operator.sub),
+    ast.Mult: _on_amounts(operator.mul),
+    ast.Div: _on_amounts(operator.truediv),
+    ast.FloorDiv: _on_amounts(operator.floordiv),
+    ast.Mod: _on_amounts(operator.mod),
+    ast.Pow: _on_amounts(_power),
+}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "sqrt": lambda number: Fraction(math.sqrt(number)),
+    "ceil": lambda number: Fraction(math.ceil(number)),
+    "round": lambda number, places=0: round(_bare(number), min(max(int(places), -12), 12)),
+    "minutes": lambda count: timedelta(minutes=float(count)),
+    "hours": lambda count: timedelta(hours=float(count)),
+    "days": lambda count: timedelta(days=float(count)),
+    "weeks": lambda count: timedelta(weeks=float(count)),
+    "months": lambda count: relativedelta(months=int(count)),
+    "years": lambda count: relativedelta(years=int(count)),
+}
+
+
+@cache
+def _units() -> "UnitRegistry[float]":
+    from pint import UnitRegistry  # It takes half a second, which only a conversion should pay.
+
+    return UnitRegistry()
+
+
+def _converted(amount: Fraction, unit: str, wanted: str) -> Fraction:
+    names = [_UNIT_NAMES.get(name.lower(), name.replace(" ", "_")) for name in (unit, wanted)]
+    if not all(re.fullmatch(r"[^\W\d]+(\*\*\d)?(/[^\W\d]+)?", name) for name in names):  # Pint would evaluate more.
+        raise ValueError("Not a unit.")
+    return Fraction(_units().Quantity(float(amount), names[0]).to(names[1]).magnitude)
+
+
+def _worded(value: Any) -> str:
+    match value:
+        case (amount, unit):
+            return f"{_number(amount)} {unit}"
+        case Clock():
+            return f"{value:%H:%M} ({value.hour % 12 or 12}:{value:%M} {'am' if value.hour < 12 else 'pm'})"
+        case date():
+            return spoken(value)
+        case timedelta(seconds=0):
+            return f"{abs(value.days):,} days"
+        case timedelta():
+            hours, seconds = divmod(value.seconds + 86400 * max(value.days, 0), 3600)  # An earlier end is tomorrow's.
+            return f"{hours} hours {seconds // 60} minutes"
+    return _number(value)
+
+
+def _number(value: Fraction | int) -> str:
+    """Exact if it ends within six places. Otherwise to two, or to three figures if it is small."""
+    if abs(value) > _MAX_NUMBER:
+        raise OverflowError
+    is_exact = abs(round(value, 6) - value) < 1e-11 * abs(value) or not value
+    places = 6 if is_exact else max(2, 2 - math.floor(math.log10(abs(value))))
+    digits = Decimal(round(value * 10**places)).scaleb(-places)
+    text = f"{digits:,f}".rstrip("0").rstrip(".")
+    return text if is_exact else f"about {text}"

@@ -1,0 +1,79 @@
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edge_assistant.chat.calculator import is_grounded, states, work_out
+
+TODAY = date(2026, 5, 12)
+
+
+@pytest.mark.parametrize(
+    ("expression", "result"),
+    [
+        ("0.1 + 0.2", "0.3"),
+        ("£1,250 × 8%", "100"),
+        ("100 / 3", "about 33.33"),
+        ("1 / 7000", "about 0.000143"),
+        ("1000 * (1 + 5 / 100) ^ 2", "1,102.5"),
+        ("17 % 5", "2"),
+        ("5 - 5", "0"),
+        ('convert(212, "F", "C")', "100 C"),
+        ('convert(10, "mile", "km")', "16.09344 km"),
+        ('convert(2, "lb", "g") / 2', "453.59237"),
+        ("today + days(30)", "Thursday 11 June 2026"),
+        ('date("2024-01-31") + months(1)', "Thursday 29 February 2024"),
+        ('date("2026-12-25") - today', "227 days"),
+        ('time("22:40") + hours(1.5)', "00:10 (12:10 am)"),
+        ("22:15 + hours(7) + minutes(40)", "05:55 (5:55 am)"),
+        ('time("06:15") - time("22:00")', "8 hours 15 minutes"),
+    ],
+)
+def test_results_are_exact(expression, result):
+    assert work_out(expression, TODAY) == result
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "",
+        "1 / 0",
+        "9 ** 9 ** 9",
+        "(-8) ** 0.5",
+        "1e999",
+        "'a' * 9",
+        "__import__('os')",
+        "today.year",
+        "today + days(10 ** 9)",
+        'convert(1, "kg", "mile")',
+        'convert(1, "9**9**9", "m")',
+        'convert(1, "blorp", "m")',
+        "1 + " * 200 + "1",
+    ],
+)
+def test_anything_else_has_no_result(expression):
+    assert work_out(expression, TODAY) is None
+
+
+@given(st.integers(-(10**9), 10**9), st.integers(-(10**9), 10**9))
+def test_whole_numbers_agree_with_python(left, right):
+    assert work_out(f"{left} * {right} - {right}", TODAY) == f"{left * right - right:,}"
+
+
+@given(st.text("0123456789.+-*/%^(), $", max_size=30) | st.text(max_size=30))
+def test_no_text_raises(expression):
+    result = work_out(expression, TODAY)
+    assert result is None or states(result, result)
+
+
+def test_a_factor_from_the_models_memory_is_not_grounded():
+    assert is_grounded("212.40 * 1.15 / 6", "£212.40 between six of us, plus 15%")
+    assert is_grounded('date("2026-12-25") - today', "days until Christmas?")
+    assert not is_grounded("13 * 14.59", "13 stone in kilos")
+
+
+def test_a_reply_may_round_the_result_but_not_change_it():
+    assert states("That is about 16.1 km.", "16.09344 km")
+    assert states("You pay $1,102.50.", "1,102.5")
+    assert not states("That is 16.9 km.", "16.09344 km")
