@@ -21,6 +21,8 @@ lint: .venv/developing
 	cd build/lint && ../../$(BIN)/lint-imports --no-cache
 
 .venv/installed: pyproject.toml
+	@command -v $(PYTHON) >/dev/null || { echo "$(PYTHON) was not found. Install the package python3 (3.11 to 3.14)." >&2; exit 1; }
+	@$(PYTHON) scripts/check_requirements.py
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
 	touch $@

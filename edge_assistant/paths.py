@@ -7,7 +7,9 @@ from pathlib import Path
 
 from platformdirs import user_cache_path, user_data_path
 
-PROFILES = {"quality": "HuggingFaceTB/SmolLM2-1.7B-Instruct", "fast": "HuggingFaceTB/SmolLM2-360M-Instruct"}
+PROFILES = {"quality": "ibm-granite/granite-3.3-2b-instruct", "fast": "HuggingFaceTB/SmolLM2-360M-Instruct"}
+# What each profile stood for in earlier releases, newest first.
+_EARLIER_SOURCES = {"quality": ["HuggingFaceTB/SmolLM2-1.7B-Instruct"]}
 
 
 def home_folder(home: str | Path | None = None) -> Path:
@@ -20,16 +22,25 @@ def models_folder() -> Path:
     return Path(chosen).expanduser().absolute()
 
 
-def model_source(model: str) -> str:
-    """A hub name or an absolute folder, from a profile, a hub name or a folder."""
+def source_to_build(model: str) -> str:
+    """What `setup` builds for a profile, a hub name or a folder: a hub name or an absolute folder."""
     if model in PROFILES:
         return PROFILES[model]
     path = Path(model).expanduser()
     return str(path.resolve()) if path.is_dir() or path.is_absolute() else model
 
 
+def model_source(model: str) -> str:
+    """What chatting uses. A profile stands for the model that was built for it, until `setup` builds a newer one."""
+    sources = [source_to_build(model), *_EARLIER_SOURCES.get(model, [])]
+    return next((source for source in sources if _folder_for(source).is_dir()), sources[0])
+
+
 def generator_folder(model: str) -> Path:
-    source = model_source(model)
+    return _folder_for(model_source(model))
+
+
+def _folder_for(source: str) -> Path:
     name = re.sub(r"[^\w.-]+", "-", Path(source).name)[:60]
     return models_folder() / f"{name}-{hashlib.sha256(os.fsencode(source)).hexdigest()[:8]}"
 

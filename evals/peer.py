@@ -10,7 +10,7 @@ that the cache stays valid. Build it from source, since ready-made builds can be
 Convert the weights that `edge-assistant setup` left in the hub cache, quantize them, and run on a quiet machine:
 
     python llama_cpp_python-0.3.38/vendor/llama.cpp/convert_hf_to_gguf.py --outtype f16 --outfile f16.gguf \\
-        ~/.cache/huggingface/hub/models--HuggingFaceTB--SmolLM2-1.7B-Instruct/snapshots/*
+        ~/.cache/huggingface/hub/models--ibm-granite--granite-3.3-2b-instruct/snapshots/*
     python -m evals.peer quantize f16.gguf q4_0.gguf
     python -m evals.peer compare q4_0.gguf CASES/recall.jsonl DATA
 """
@@ -46,7 +46,7 @@ from edge_assistant.chat.transcript import Transcript
 from edge_assistant.export.public_data import PublicData, read_rows
 from edge_assistant.inference.generator import Generator
 from edge_assistant.inference.sampling import Sampler
-from edge_assistant.memory.memory import Memory
+from edge_assistant.api import Memory
 from edge_assistant.paths import generator_folder
 
 app = typer.Typer(rich_markup_mode=None)

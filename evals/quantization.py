@@ -8,6 +8,7 @@ import typer
 from safetensors.numpy import load_file
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from edge_assistant.export.generator.calibrate import SYSTEM
 from edge_assistant.export.generator.checkpoint import Checkpoint
 from edge_assistant.export.generator.layer import adapted
 from edge_assistant.export.public_data import PublicData
@@ -32,7 +33,7 @@ def reference(model: str, data: Path) -> list[tuple[list[int], torch.Tensor]]:
         for row in rows
         for role, field in (("user", "instruction"), ("assistant", "response"))
     ]
-    chats = [tokenizer.apply_chat_template(turns[start : start + 6]) for start in (0, 6, 12)]
+    chats = [tokenizer.apply_chat_template([SYSTEM, *turns[start : start + 6]]) for start in (0, 6, 12)]
     with torch.no_grad():
         return [(tokens, original(torch.tensor([tokens])).logits[0].log_softmax(-1)) for tokens in chats]
 

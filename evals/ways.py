@@ -55,12 +55,7 @@ class Ways(Generator):
             apart.append(self._cache[:, :, :, start : start + len(block)].copy())  # [slots, 1, heads, tokens, size]
         del self.tokens[start:]
         for block, cache in zip(blocks, apart, strict=True):
-            place = len(self.tokens)
-            angles = (place - start) * np.array(self.record.frequencies)
-            cos, sin = np.cos(angles), np.sin(angles)
-            first, second = np.split(cache[::2], 2, -1)
-            cache[::2] = np.concatenate([first * cos - second * sin, second * cos + first * sin], -1)
-            self._cache[:, :, :, place : place + len(block)] = cache
+            self._place(cache, len(self.tokens), read_at=start)
             self.tokens += block
         return self.tokens[start:]
 

@@ -1,6 +1,7 @@
 """What a built generator was made from, and whether it is still fit to load. Imports no model library."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +10,11 @@ from typing import Self, TypedDict
 from edge_assistant.errors import ModelError
 from edge_assistant.files import fingerprint
 from edge_assistant.inference.shipped import SHIPPED, manifest
-from edge_assistant.paths import PROFILES, generator_folder, models_folder
+from edge_assistant.paths import PROFILES, generator_folder, model_source, models_folder, source_to_build
 
 RECORD, GRAPH, WEIGHTS = "build.json", "generator.onnx", "generator.data"
-RECIPE = 1  # Raise it when the graph or this record changes: users are then told to run setup again.
+RECIPE = 2  # Raise it when a build would come out better: `setup` then builds again.
+_OLDEST_RECIPE = 1  # Raise it when older builds no longer load: users are then told to run setup.
 
 
 class Turns(TypedDict):
@@ -34,6 +36,7 @@ class BuildRecord:
     positions: int
     frequencies: list[float]
     turns: Turns
+    unrotated_layers: Sequence[int] = ()
     recipe: int = RECIPE
 
     @classmethod
@@ -45,8 +48,8 @@ class BuildRecord:
             raise ModelError(f"The generator {model} is not set up yet. {remedy}")
         try:
             values = json.loads((folder / RECORD).read_bytes())
-            shipped = manifest().get("generator", {}).get(_calibration_name(values["weights"]))
-            if values["recipe"] != RECIPE or values["calibration"] != shipped:
+            shipped = manifest().get("generator", {}).get(calibration_name(values["weights"]))
+            if not _OLDEST_RECIPE <= values["recipe"] <= RECIPE or values["calibration"] != shipped:
                 raise ModelError(f"The generator {model} was built by another release. {remedy}")
             record = cls(**values)
             if contents and any(fingerprint(folder / name) != expected for name, expected in record.files.items()):
@@ -56,9 +59,25 @@ class BuildRecord:
         return record
 
 
+def is_ready(model: str, *, contents: bool = False) -> bool:
+    """Whether a generator can be chatted with."""
+    with suppress(ModelError):
+        BuildRecord.check(model, contents=contents)
+        return True
+    return False
+
+
+def is_newest(model: str) -> bool:
+    """Whether a generator is intact, and is what this release would build."""
+    with suppress(ModelError):
+        record = BuildRecord.check(model)
+        return record.source == source_to_build(model) and record.recipe == RECIPE
+    return False
+
+
 def built_models() -> list[str]:
     """The names of the generators that `setup` has built."""
-    profiles, names = {source: name for name, source in PROFILES.items()}, []
+    profiles, names = {model_source(name): name for name in PROFILES}, []
     for record in sorted(models_folder().glob(f"*/{RECORD}")):
         with suppress(OSError, ValueError, KeyError, TypeError):
             source = json.loads(record.read_bytes())["source"]
@@ -66,11 +85,11 @@ def built_models() -> list[str]:
     return names
 
 
-def _calibration_name(weights: str) -> str:
-    return f"{weights[:64]}.safetensors"
+def calibration_name(weights: str) -> str:
+    return f"{weights}.safetensors"
 
 
 def calibration_for(weights: str) -> Path | None:
     """The shipped calibration for the base weights with this checksum."""
-    name = _calibration_name(weights)
+    name = calibration_name(weights)
     return SHIPPED / "generator" / name if name in manifest().get("generator", {}) else None

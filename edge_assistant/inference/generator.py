@@ -12,7 +12,8 @@ from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
 from edge_assistant.inference.build_record import GRAPH, WEIGHTS, BuildRecord
-from edge_assistant.inference.runtime import open_large_session, open_tokenizer
+from edge_assistant.inference.chat_tokenizer import ChatTokenizer
+from edge_assistant.inference.runtime import open_large_session, release_freed_memory
 from edge_assistant.inference.sampling import Sampler
 from edge_assistant.paths import generator_folder
 
@@ -45,21 +46,26 @@ def _guess(text: Sequence[int]) -> list[int]:
     return [text[end + 1] for end in ends[-1:]]
 
 
+def _turned(keys: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    """Rotate each channel with its partner. In 8 bits the two share a scale, so their codes turn as they do."""
+    cos, sin = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
+    first, second = np.split(keys, 2, -1)
+    turned: np.ndarray = np.concatenate([first * cos - second * sin, second * cos + first * sin], -1)
+    return np.rint(turned).clip(-127, 127) if keys.dtype == np.int8 else turned
+
+
 class Generator:
     """Not safe for two threads at once."""
 
-    def __init__(self, model: str, *, context: int = 2048, threads: int = 0) -> None:
+    def __init__(self, model: str, *, context: int = 4096, threads: int = 0) -> None:
         self.record = BuildRecord.check(model)
         self.context = min(context, self.record.positions)
         self.tokens: list[int] = []  # What the cache holds.
-        folder, turns = generator_folder(model), self.record.turns
-        self._tokenizer: Tokenizer = open_tokenizer(folder / "tokenizer.json")
-        self._tokenizer.encode_special_tokens = False
-        self.before_system, self.before_first = self.encode(turns["before_system"]), self.encode(turns["before_first"])
-        self.before_user, self.before_reply = self.encode(turns["before_user"]), self.encode(turns["before_reply"])
-        self._tokenizer.encode_special_tokens = True
-        special = {id_ for id_, token in self._tokenizer.get_added_tokens_decoder().items() if token.special}
-        self._stops = special | set(turns["stop_ids"])
+        self._closed = False
+        folder = generator_folder(model)
+        words = self._words = ChatTokenizer(Tokenizer.from_file(str(folder / "tokenizer.json")), self.record.turns)
+        self.before_system, self.before_first = words.before_system, words.before_first
+        self.before_user, self.before_reply = words.before_user, words.before_reply
 
         self._session, self._weights = open_large_session(folder / GRAPH, folder / WEIGHTS, threads=threads)
         slots = [value for value in self._session.get_inputs() if value.name.startswith("past.")]
@@ -85,10 +91,10 @@ class Generator:
         np.savez(self._opening, tokens=tokens, cache=self._cache[:, :, :, : len(tokens)])
 
     def encode(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+        return self._words.encode(text)
 
     def decode(self, tokens: Sequence[int]) -> str:
-        return str(self._tokenizer.decode(list(tokens)))
+        return self._words.decode(tokens)
 
     def read(self, prompt: Sequence[int], interrupt: Interrupt | None = None) -> None:
         """Make the cache begin with `prompt`."""
@@ -99,6 +105,8 @@ class Generator:
         self, prompt: Sequence[int], interrupt: Interrupt | None = None, *, rows: int = 1
     ) -> NDArray[np.float32] | None:
         """[rows, vocabulary] for the prompt's last tokens, or None if interrupted."""
+        if self._closed:
+            raise ValueError("The generator is closed.")
         if len(prompt) > self.context:
             raise ValueError(f"A prompt of {len(prompt)} tokens does not fit in a context of {self.context}.")
         interrupt = Interrupt() if interrupt is None else interrupt
@@ -130,7 +138,7 @@ class Generator:
         self, prompt: Sequence[int], sampler: Sampler, interrupt: Interrupt | None = None, *, limit: int | None = None
     ) -> Iterator[tuple[int, str]]:
         """Each new token with its text, which is empty until a character is whole."""
-        stream = DecodeStream(skip_special_tokens=True)
+        stream = DecodeStream(skip_special_tokens=False)
         reply: list[int] = []
         room = min(self.context - len(prompt), self.context if limit is None else limit)
         while len(reply) < room:
@@ -140,10 +148,10 @@ class Generator:
             if logits is None:
                 return
             for row in logits:
-                if (token := sampler.choose(row, reply)) in self._stops:
+                if (token := sampler.choose(row, reply)) in self._words.stops:
                     return
                 reply.append(token)
-                yield token, stream.step(self._tokenizer, token) or ""
+                yield token, self._words.piece(stream, token)
                 if [token] != guess or len(reply) == room or interrupt:
                     break
 
@@ -151,14 +159,19 @@ class Generator:
         """Cut tokens out of the cache, and turn the keys after them to their new positions, to save reading them."""
         held, moved = len(self.tokens), len(self.tokens) - end
         if moved > 0:
-            angles = (start - end) * np.array(self.record.frequencies)
-            cos, sin = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
-            for slot, buffer in enumerate(self._cache):
-                kept = buffer[:, :, end:held]
-                if slot % 2 == 0:
-                    first, second = np.split(kept, 2, -1)
-                    kept = np.concatenate([first * cos - second * sin, second * cos + first * sin], -1)
-                    if buffer.dtype == np.int8:  # Partner channels share a scale, so their codes turn as they do.
-                        kept = np.rint(kept).clip(-127, 127)
-                buffer[:, :, start : start + moved] = kept
+            self._place(self._cache[:, :, :, end:held], start, read_at=end)
         del self.tokens[start:end]
+
+    def _place(self, cached: np.ndarray, start: int, *, read_at: int) -> None:
+        """Put the cache of tokens that were read at one position at another, turning their keys to match."""
+        angles = (start - read_at) * np.array(self.record.frequencies)
+        for slot, part in enumerate(cached):
+            rotated = slot % 2 == 0 and slot // 2 not in self.record.unrotated_layers
+            self._cache[slot, :, :, start : start + part.shape[2]] = _turned(part, angles) if rotated else part
+
+    def close(self) -> None:
+        """Give the weights' and the cache's memory back to the system. Only `encode` and `decode` work afterwards."""
+        if not self._closed:
+            self._closed, self.tokens = True, []
+            del self._binding, self._session, self._weights, self._cache  # In this order: each uses the next.
+            release_freed_memory()

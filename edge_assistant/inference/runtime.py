@@ -1,5 +1,6 @@
 """Opens ONNX sessions and tokenizers, and batches their inputs."""
 
+import ctypes
 import mmap
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -10,14 +11,16 @@ import onnxruntime as ort
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
+from edge_assistant.inference.cores import default_threads
+
 _BATCH_TOKENS = 512
 
 
 def open_session(path: Path, *, threads: int = 0, options: ort.SessionOptions | None = None) -> ort.InferenceSession:
-    """Open a graph on the CPU. Zero threads means one for each physical core."""
+    """Open a graph on the CPU. Zero threads means one for each core that the process may use."""
     options = options or ort.SessionOptions()
     options.add_session_config_entry("session.prepack.enable_parallel", "1")
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = threads or default_threads()
     options.log_severity_level = 4  # Failures are raised; a log line would tear the app's screen.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return ort.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
@@ -39,6 +42,13 @@ def open_large_session(path: Path, weights: Path, *, threads: int = 0) -> tuple[
             mapping.madvise(mmap.MADV_DONTNEED)
     mapping.madvise(mmap.MADV_DONTNEED)
     return opening.result(), mapping
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what a closed session freed, which is gigabytes, until it is asked. Other C libraries do not."""
+    trim = getattr(ctypes.pythonapi, "malloc_trim", None)
+    if trim:
+        trim(0)
 
 
 def open_tokenizer(path: Path) -> Tokenizer:

@@ -19,12 +19,16 @@ from rich.progress import track
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM
 
-from edge_assistant.chat.prompt import UNSURE, date_text, standing_text, system_text
+from edge_assistant.chat.prompt import FIXED, system_text
 from edge_assistant.export.generator.checkpoint import Checkpoint
+from edge_assistant.export.generator.template import turn_format
+from edge_assistant.export.generator.tokenizer import original_tokenizer, piecewise
 from edge_assistant.export.public_data import PublicData
 from edge_assistant.export.training import DEVICE, fit
+from edge_assistant.inference.chat_tokenizer import ChatTokenizer
 from edge_assistant.inference.generator import Generator
 from edge_assistant.inference.sampling import Sampler
+from edge_assistant.recall.evidence import Standing
 
 _REPLIES = Path(__file__).parent / "data/replies.txt"
 _RANK, _ADAPTED_SHARE, _BATCH = 8, 0.6, 6  # The lower layers are left alone, which spares their backward pass.
@@ -40,13 +44,11 @@ class Lesson:
     whole: bool = True  # The reply ends of itself.
 
 
-def _own_lessons(rng: random.Random) -> list[Lesson]:
+def _own_lessons() -> list[Lesson]:
     lessons = []
     for line in _REPLIES.read_text("utf-8").splitlines():
         kind, joined, message, reply = line.replace("\\n", "\n").split("¦")
         notes = joined.split(" // ") if joined else []
-        if kind == "unknown" and not notes and rng.random() < 0.7:
-            message = UNSURE + message
         lessons.append(Lesson(message, reply, wishes=notes) if kind == "wish" else Lesson(message, reply, notes))
     return lessons
 
@@ -55,19 +57,20 @@ def _teacher_lessons(prompts: Sequence[str], teacher: str, saved: Path) -> list[
     replies: dict[str, tuple[str, bool]] = json.loads(saved.read_bytes()) if saved.exists() else {}
     if missing := [prompt for prompt in prompts if prompt not in replies]:
         generator = Generator(teacher)
-        opening = [*generator.before_system, *generator.encode(system_text("")), *generator.before_first]
+        opening = [*generator.before_system, *generator.encode(FIXED), *generator.before_first]
         for prompt in track(missing, "Asking the teacher"):
             tokens = [*opening, *generator.encode(prompt), *generator.before_reply]
             pieces = [piece for _, piece in generator.generate(tokens, Sampler(), limit=_TEACHER_TOKENS)]
             replies[prompt] = ("".join(pieces), len(pieces) < _TEACHER_TOKENS)
             saved.write_text(json.dumps(replies), "utf-8")
+        generator.close()
     return [Lesson(prompt, replies[prompt][0], whole=replies[prompt][1]) for prompt in prompts]
 
 
 class _Student(nn.Module):
     """Only the adapter is a parameter of it, so a checkpoint is small."""
 
-    def __init__(self, checkpoint: Checkpoint, template: Generator) -> None:
+    def __init__(self, checkpoint: Checkpoint, template: ChatTokenizer) -> None:
         super().__init__()
         network = AutoModelForCausalLM.from_pretrained(checkpoint.folder, dtype=torch.float32)
         self._frozen, self._template = [network.requires_grad_(False).to(DEVICE)], template
@@ -89,19 +92,20 @@ class _Student(nn.Module):
         """The mean over the replies' tokens."""
         rng, template, encode = random.Random(lessons[0].message), self._template, self._template.encode
         today = date(2026, 1, 1) + timedelta(rng.randrange(1500))
-        system = system_text("") + date_text(today, today - timedelta(rng.choice([0, 0, 1, 3, 12])))
-        tokens = [*template.before_system, *encode(system)]
+        system = FIXED + system_text(today, Standing(), "")
+        tokens = [*template.before_system, *encode(system), *template.before_first]
         shared, positions, taught, hidden = len(tokens), list(range(len(tokens))), list[int](), []
         for lesson in lessons:
             start, apart = len(tokens), rng.random() < 0.4
-            tokens += [*encode(standing_text(lesson.wishes)), *template.before_first]
+            tokens += encode("[" * bool(lesson.notes))
             notes = len(tokens)
             for i, note in enumerate(lesson.notes):
                 words = encode(" " * bool(i) + note)
                 if apart:
                     hidden.append((len(tokens), len(tokens) + len(words), notes))
                 tokens += words
-            tokens += [*encode("\n" * bool(lesson.notes)), *encode(lesson.message), *template.before_reply]
+            hint = f"\n[{' '.join(lesson.wishes)}]" if lesson.wishes else ""
+            tokens += [*encode("]\n" * bool(lesson.notes)), *encode(lesson.message + hint), *template.before_reply]
             reply = encode(lesson.reply) + template.before_user[: lesson.whole]
             taught += range(len(tokens), len(tokens) + len(reply))
             tokens += reply
@@ -128,19 +132,20 @@ def train_adapter(
 ) -> tuple[dict[str, np.ndarray], float, float]:
     """The adapter's tensors, and the perplexity of people's replies to other general prompts without it and with it.
 
-    The teacher must be set up, and must share the student's tokenizer and chat template.
+    The teacher must be set up.
     """
     rng = random.Random(0)
     torch.manual_seed(0)
     work.mkdir(parents=True, exist_ok=True)
-    own = _own_lessons(rng)
+    own = _own_lessons()
     own = rng.sample(own, min(len(own), _BATCH * steps if steps else len(own)))
     general = [row for row in data.dolly() if len(row["instruction"]) < 100 and 40 < len(row["response"]) < 250]
     count = 1 + len(own) // 12
     lessons = own + _teacher_lessons([row["instruction"] for row in general[:count]], teacher, work / "teacher.json")
     aside = [Lesson(row["instruction"], row["response"]) for row in general[-1 - count // 2 :]]
     rng.shuffle(lessons)
-    student = _Student(checkpoint, Generator(teacher, context=256)).to(DEVICE)
+    template = ChatTokenizer(piecewise(original_tokenizer(checkpoint)), turn_format(checkpoint))
+    student = _Student(checkpoint, template).to(DEVICE)
     before = student.perplexity(aside)
     fit(student, [(list(student.parameters()), 1.5e-3)], _batches(lessons)[:steps], student.loss, work / "adapter.pt")
     tensors = {

@@ -10,13 +10,14 @@ from filelock import FileLock
 from safetensors.numpy import load_file
 
 from edge_assistant.errors import ModelError
-from edge_assistant.export.generator.checkpoint import Checkpoint
+from edge_assistant.export.generator.checkpoint import REVISIONS, Checkpoint
 from edge_assistant.export.generator.graph import MAX_POSITIONS, write_graph
 from edge_assistant.export.generator.template import turn_format
+from edge_assistant.export.generator.tokenizer import original_tokenizer, piecewise
 from edge_assistant.files import fingerprint
 from edge_assistant.inference.build_record import RECORD, BuildRecord, calibration_for
 from edge_assistant.inference.shipped import checksum
-from edge_assistant.paths import PROFILES, generator_folder, model_source
+from edge_assistant.paths import generator_folder, source_to_build
 from edge_assistant.settings import Settings
 
 
@@ -33,17 +34,24 @@ class Build:
     """Creating one refuses an unsuitable model, before any weights are downloaded."""
 
     def __init__(self, model: str) -> None:
-        self.folder = generator_folder(model)
-        self.checkpoint = Checkpoint(model_source(model))
+        source = source_to_build(model)
+        self.folder = generator_folder(source)
+        self.checkpoint = Checkpoint(source)
         self._turns = turn_format(self.checkpoint)
 
     def costs(self) -> Costs:
         shape, download = self.checkpoint.shape, self.checkpoint.download_size()
         layer = shape.hidden * (2 * (shape.heads + shape.kv_heads) * shape.head_size + 3 * shape.feed_forward)
-        size = int(0.7 * shape.layers * layer + 1.13 * (2 - shape.tied) * shape.vocabulary * shape.hidden)
-        width = 1 if self.checkpoint.source == PROFILES["quality"] else 4
-        cache = Settings.context * shape.layers * 2 * shape.kv_heads * shape.head_size * width
+        size = int(0.65 * shape.layers * layer + 1.13 * (2 - shape.tied) * shape.vocabulary * shape.hidden)
+        calibrated = self.checkpoint.source in REVISIONS
+        cache = Settings.context * shape.cache_width * (1 if calibrated and shape.wants_small_cache else 4)
         return Costs(download, disk=download + size, memory=size + cache + 500_000_000)
+
+    def check_disk(self) -> None:
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        needed, free = self.costs().disk, shutil.disk_usage(self.folder.parent).free
+        if needed > free:
+            raise ModelError(f"Setup needs {needed / 1e9:.1f} GB of disk, and {free / 1e9:.1f} GB is free.")
 
     def run(self, advance: Callable[[], object] = lambda: None, *, quantized: bool = True) -> Path:
         """`advance` is called once for each layer. An interrupted run leaves any earlier build as it was."""
@@ -51,9 +59,7 @@ class Build:
         scratch = self.folder.with_name(f"{self.folder.name}.partial")
         with FileLock(f"{self.folder}.lock"):
             shutil.rmtree(scratch, ignore_errors=True)
-            needed, free = self.costs().disk, shutil.disk_usage(self.folder.parent).free
-            if needed > free:
-                raise ModelError(f"Setup needs {needed / 1e9:.1f} GB of disk, and {free / 1e9:.1f} GB is free.")
+            self.check_disk()
             scratch.mkdir()
             self._write(scratch, advance, quantized)
             shutil.rmtree(self.folder, ignore_errors=True)
@@ -62,11 +68,11 @@ class Build:
 
     def _write(self, folder: Path, advance: Callable[[], object], quantized: bool) -> None:
         checkpoint, shape = self.checkpoint, self.checkpoint.shape
-        weights = "+".join(checksum(path) for path in checkpoint.download())
+        weights = checkpoint.weights_checksum()
         calibration = calibration_for(weights)
         statistics = load_file(calibration) if calibration else None
         write_graph(checkpoint, folder, quantized=quantized, calibration=statistics, advance=advance)
-        shutil.copyfile(checkpoint.file("tokenizer.json"), folder / "tokenizer.json")
+        piecewise(original_tokenizer(checkpoint)).save(str(folder / "tokenizer.json"), pretty=False)
         record = BuildRecord(
             source=checkpoint.source,
             weights=weights,
@@ -75,5 +81,6 @@ class Build:
             positions=min(shape.positions, MAX_POSITIONS),
             frequencies=shape.frequencies,
             turns=self._turns,
+            unrotated_layers=shape.differences.unrotated_layers,
         )
         (folder / RECORD).write_text(json.dumps(vars(record), indent=2), "utf-8")

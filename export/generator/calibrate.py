@@ -16,7 +16,8 @@ from edge_assistant.export.generator.layer import MATRICES
 from edge_assistant.export.public_data import PublicData
 
 _MATRIX_OF = {"q": "qkv", "k": "qkv", "v": "qkv", "o": "out", "gate": "gate", "up": "up", "down": "down"}
-_EIGHT_BIT_SHARE = 0.1  # Keeps the 1.7B under 1.25 GB.
+# Without one, a template may put in its own instructions and the day's date, and no two runs would agree.
+SYSTEM = {"role": "system", "content": "You are a helpful assistant."}
 _HEADROOM = 1.1
 _UNUSUAL = """I'm Zoë, my flight BA2490 is on 3 May 2027 at 14:35 🙂 ¿Qué tal? Привет. 我住在北京。 Why does this fail?
 ```python
@@ -31,27 +32,42 @@ def _exchanges(data: PublicData, count: int) -> list[dict[str, str]]:
 
 
 def calibrate(checkpoint: Checkpoint, data: PublicData, *, chats: int = 24) -> dict[str, np.ndarray]:
+    """Each matrix's input-channel importance, and the `damage` and `sizes` from which its bits are chosen."""
     meter = _Meter(checkpoint.folder)
     for row in track(_exchanges(data, chats), "Calibrating"):
         meter.read(row["instruction"], row["response"])
     arrays = {name: (total / total.median()).numpy() for name, total in meter.channels.items() if "gate" not in name}
-    return arrays | {"bits": meter.bits(checkpoint.shape.layers)}
+    names = [[f"{layer}.{matrix}" for matrix in MATRICES] for layer in range(checkpoint.shape.layers)]
+    return arrays | {
+        "damage": np.array([[meter.damage[name] for name in layer] for layer in names]),
+        "sizes": np.array([[meter.sizes[name] for name in layer] for layer in names]),
+    }
+
+
+def choose_bits(damage: np.ndarray, sizes: np.ndarray, share: float) -> np.ndarray:
+    """[layers, matrices]: 8 for the `share` of the weights that rounding damages most, else 4."""
+    bits, spare = np.full(sizes.shape, 4, np.float32), share * sizes.sum()
+    for place in sorted(np.ndindex(sizes.shape), key=lambda place: -damage[place] / sizes[place]):
+        if sizes[place] <= spare:
+            spare -= sizes[place]
+            bits[place] = 8
+    return bits
 
 
 @torch.no_grad()
 def cache_scales(checkpoint: Checkpoint, data: PublicData, *, chats: int = 24) -> np.ndarray:
     """[2 * layers, 1, KV heads, 1, head size]: the step of each channel in 8 bits. Keys and values alternate."""
     tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder)
-    model = AutoModelForCausalLM.from_pretrained(checkpoint.folder, dtype=torch.float32).model
+    model = AutoModelForCausalLM.from_pretrained(checkpoint.folder, dtype=torch.bfloat16).model
     texts = [f"{row['instruction']}\n{row['response']}" for row in _exchanges(data, chats)]
     peaks = []
     for text in track([*("\n".join(texts[i : i + 4]) for i in range(0, len(texts), 4)), _UNUSUAL], "Sizing the cache"):
-        tokens = tokenizer.apply_chat_template([{"role": "user", "content": text}], return_tensors="pt")
-        layers = model(tokens).past_key_values.layers
+        tokens = tokenizer.apply_chat_template([SYSTEM, {"role": "user", "content": text}], return_tensors="pt")
+        layers = model(tokens, use_cache=True).past_key_values.layers
         # Rotation mixes each key channel with its partner, so the two share a step.
         sizes = [(x.keys.hypot(x.keys.roll(checkpoint.shape.head_size // 2, -1)), x.values.abs()) for x in layers]
         peaks.append(torch.stack([size.amax(2, keepdim=True) for pair in sizes for size in pair]))
-    return (torch.stack(peaks).amax(0) * _HEADROOM / 127).numpy()
+    return (torch.stack(peaks).float().amax(0) * _HEADROOM / 127).numpy()
 
 
 class _Meter:
@@ -81,19 +97,8 @@ class _Meter:
         output.register_hook(add)
 
     def read(self, question: str, reply: str) -> None:
-        chat = [{"role": "user", "content": question}, {"role": "assistant", "content": reply}]
+        chat = [SYSTEM, {"role": "user", "content": question}, {"role": "assistant", "content": reply}]
         logits = self.model(self.tokenizer.apply_chat_template(chat, return_tensors="pt")).logits[0].float()
         # Its own samples give the Fisher information.
         sampled = torch.multinomial(logits.detach().softmax(-1), 1)[:, 0]
         nn.functional.cross_entropy(logits, sampled, reduction="sum").backward()
-
-    def bits(self, layers: int) -> np.ndarray:
-        """[layers, matrices]: 8 where the damage for each weight is greatest, else 4."""
-        bits = np.full((layers, len(MATRICES)), 4, np.float32)
-        spare = _EIGHT_BIT_SHARE * sum(self.sizes.values())
-        for name in sorted(self.sizes, key=lambda name: -self.damage[name] / self.sizes[name]):
-            if self.sizes[name] <= spare:
-                spare -= self.sizes[name]
-                layer, matrix = name.split(".")
-                bits[int(layer), MATRICES.index(matrix)] = 8
-        return bits

@@ -2,31 +2,44 @@
 
 from pathlib import Path
 
+import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from edge_assistant.export.generator.adapter import train_adapter
-from edge_assistant.export.generator.calibrate import cache_scales, calibrate
+from edge_assistant.export.generator.calibrate import cache_scales, calibrate, choose_bits
 from edge_assistant.export.generator.checkpoint import Checkpoint
 from edge_assistant.export.public_data import PublicData
 from edge_assistant.export.small_model import record_checksums
-from edge_assistant.inference.shipped import checksum
-from edge_assistant.paths import PROFILES, model_source
+from edge_assistant.inference.build_record import calibration_name
+from edge_assistant.paths import PROFILES, source_to_build
+
+# Decoding takes as long as reading the weights and their scales. docs/generator.md has what each choice costs.
+_EIGHT_BIT_SHARE, _SMALL_MODELS_SHARE = 0.02, 0.1
+_SMALL_MODEL = 2e9  # Weights. A smaller model is quick enough as it is, so it keeps the finer rounding.
+_WIDE_BLOCKS = (64, 128)  # Weights to a scale, in 4 bits and in 8. Without calibration it is 32.
 
 
 def export_generator(model: str, data: PublicData, output: Path, work: Path, *, steps: int | None = None) -> str:
     """Returns a line that reports the result."""
-    checkpoint = Checkpoint(model_source(model))
-    name = f"{checksum(checkpoint.download()[0])}.safetensors"
+    checkpoint = Checkpoint(source_to_build(model))
+    name = calibration_name(checkpoint.weights_checksum())
     work /= name[:12]
     for folder in (work, output):
         folder.mkdir(parents=True, exist_ok=True)
     if not (work / name).exists():
         chats = min(steps or 24, 24)
         measured = calibrate(checkpoint, data, chats=chats)
-        if checkpoint.shape.kv_heads == checkpoint.shape.heads:  # Then a float cache rivals the weights in size.
+        if checkpoint.shape.wants_small_cache:
             measured["cache"] = cache_scales(checkpoint, data, chats=chats)
         save_file(measured, work / name)
     tensors, report = load_file(work / name), f"Wrote {name}."
+    damage, sizes = tensors.pop("damage"), tensors.pop("sizes")
+    small = sizes.sum() < _SMALL_MODEL
+    tensors["bits"] = choose_bits(damage, sizes, _SMALL_MODELS_SHARE if small else _EIGHT_BIT_SHARE)
+    if not small and all(
+        size % _WIDE_BLOCKS[1] == 0 for size in (checkpoint.shape.hidden, checkpoint.shape.feed_forward)
+    ):
+        tensors["blocks"] = np.array(_WIDE_BLOCKS, np.float32)
     if checkpoint.source == PROFILES["fast"]:
         adapter, before, after = train_adapter(checkpoint, data, work, steps=steps)
         tensors |= adapter

@@ -18,7 +18,7 @@ from edge_assistant.export.generator.layer import Layer, Matrix, read_layer
 from edge_assistant.inference.build_record import GRAPH, WEIGHTS
 
 MAX_POSITIONS = 8192
-_BLOCK = 32
+_PLAIN_BLOCK = 32
 _FUSED = {"GatherBlockQuantized", "GroupQueryAttention", "MatMulNBits", "QuickGelu", "SkipSimplifiedLayerNormalization"}
 
 
@@ -31,20 +31,24 @@ def write_graph(
     advance: Callable[[], object] = lambda: None,
 ) -> None:
     """`advance` is called after each layer."""
+    blocks = calibration["blocks"] if calibration and "blocks" in calibration else (_PLAIN_BLOCK, _PLAIN_BLOCK)
     with (folder / WEIGHTS).open("wb") as weights:
-        builder = _Builder(checkpoint, weights, quantized)
+        builder = _Builder(checkpoint, weights, quantized, {4: int(blocks[0]), 8: int(blocks[1])})
         hidden, head = builder.embedding()
+        hidden = builder.scaled(hidden, checkpoint.shape.differences.embedding_scale)
         residual = None
         for index in range(checkpoint.shape.layers):
             hidden, residual = builder.layer(index, read_layer(checkpoint, index, calibration), hidden, residual)
             advance()
-        logits = head(builder.norm(hidden, residual, checkpoint["model.norm.weight"])[0])
+        gain = checkpoint["model.norm.weight"] * checkpoint.shape.differences.logit_scale
+        logits = head(builder.norm(hidden, residual, gain)[0])
     builder.output(logits, "logits")
     ir.save(ir.Model(builder.graph, ir_version=10), folder / GRAPH)
 
 
 class _Builder:
-    def __init__(self, checkpoint: Checkpoint, weights: BinaryIO, quantized: bool) -> None:
+    def __init__(self, checkpoint: Checkpoint, weights: BinaryIO, quantized: bool, blocks: Mapping[int, int]) -> None:
+        self.blocks = blocks  # How many weights share a scale, in 4 bits and in 8.
         self.checkpoint, self.shape, self.weights, self.quantized = checkpoint, checkpoint.shape, weights, quantized
         self.graph = ir.Graph([], [], nodes=[], opset_imports={"": 21, "com.microsoft": 1}, name="generator")
         self.tokens = self.input("tokens", ir.DataType.INT64, [1, "T"])
@@ -81,9 +85,14 @@ class _Builder:
     def reshape(self, value: ir.Value, *shape: int) -> ir.Value:
         return self.node("Reshape", value, self.constant(np.array(shape, np.int64)))[0]
 
+    def scaled(self, value: ir.Value, factor: float) -> ir.Value:
+        return value if factor == 1 else self.node("Mul", value, self.constant(np.array(factor, np.float32)))[0]
+
     def linear(self, value: ir.Value, matrix: Matrix) -> ir.Value:
         if self.quantized:
-            blocks = quantize(matrix.weight, bits=matrix.bits, block=_BLOCK, importance=matrix.importance)
+            blocks = quantize(
+                matrix.weight, bits=matrix.bits, block=self.blocks[matrix.bits], importance=matrix.importance
+            )
             stored = [None if array is None else self.constant(array) for array in blocks]
             value = self.product(value, stored, matrix.weight.shape, matrix.bits)
         else:
@@ -91,7 +100,7 @@ class _Builder:
         return value if matrix.bias is None else self.node("Add", value, self.constant(matrix.bias))[0]
 
     def product(self, value: ir.Value, stored: Sequence[ir.Value | None], shape: Sequence[int], bits: int) -> ir.Value:
-        layout = {"N": shape[0], "K": shape[1], "bits": bits, "block_size": _BLOCK, "accuracy_level": 4}
+        layout = {"N": shape[0], "K": shape[1], "bits": bits, "block_size": self.blocks[bits], "accuracy_level": 4}
         return self.node("MatMulNBits", value, *stored, outputs=1, **layout)[0]
 
     def embedding(self) -> tuple[ir.Value, Callable[[ir.Value], ir.Value]]:
@@ -104,9 +113,9 @@ class _Builder:
 
         if not self.quantized:
             return self.node("Gather", self.constant(table), self.tokens)[0], own_head
-        blocks = quantize(table, bits=8, block=_BLOCK)
+        blocks = quantize(table, bits=8, block=self.blocks[8])
         codes, scales = self.constant(blocks.codes), self.constant(blocks.scales[..., None])
-        layout = {"bits": 8, "block_size": _BLOCK, "quantize_axis": 2}
+        layout = {"bits": 8, "block_size": self.blocks[8], "quantize_axis": 2}
         [embedded] = self.node("GatherBlockQuantized", codes, self.tokens, scales, outputs=1, **layout)
         embedded = self.reshape(embedded, 1, -1, shape[1])
         if not self.shape.tied:
@@ -136,8 +145,12 @@ class _Builder:
         cache: list[int | str] = [1, shape.kv_heads, "context", shape.head_size]
         dtype = ir.DataType.FLOAT if layer.cache_scales is None else ir.DataType.INT8
         past = [self.input(f"past.{slot}", dtype, cache) for slot in slots]
-        heads: dict[str, Any] = {"num_heads": shape.heads, "kv_num_heads": shape.kv_heads, "do_rotary": 1}
-        inputs = [*parts, *past, *self.lengths, *self.rotations]
+        heads: dict[str, Any] = {"num_heads": shape.heads, "kv_num_heads": shape.kv_heads}
+        if shape.differences.attention_scale is not None:
+            heads["scale"] = float(shape.differences.attention_scale)
+        rotates = index not in shape.differences.unrotated_layers
+        heads["do_rotary"] = int(rotates)
+        inputs = [*parts, *past, *self.lengths, *(self.rotations if rotates else [None, None])]
         if layer.cache_scales is not None:
             inputs += [None, None, None, *map(self.constant, layer.cache_scales)]
             heads |= {"k_quant_type": "PER_CHANNEL", "v_quant_type": "PER_CHANNEL", "kv_cache_bit_width": 8}

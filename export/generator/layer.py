@@ -64,6 +64,10 @@ def read_layer(checkpoint: Checkpoint, index: int, calibration: Mapping[str, Flo
         up=matrix("mlp.up"),
         down=matrix("mlp.down"),
     )
+    for adding in (layer.out, layer.down):
+        adding.weight *= checkpoint.shape.differences.residual_scale
+        if adding.bias is not None:
+            adding.bias *= checkpoint.shape.differences.residual_scale
     if calibration:
         if "cache" in calibration:
             layer.cache_scales = calibration["cache"][2 * index : 2 * index + 2]

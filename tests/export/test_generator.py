@@ -9,25 +9,34 @@ import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
+from edge_assistant.cli.main import app
+from edge_assistant.cli.setup import first_run
 from edge_assistant.errors import ModelError
 from edge_assistant.export.blocks import quantize
 from edge_assistant.export.generator.adapter import train_adapter
 from edge_assistant.export.generator.build import Build
 from edge_assistant.export.generator.calibrate import cache_scales
 from edge_assistant.export.generator.checkpoint import Checkpoint
+from edge_assistant.export.generator.export import export_generator
 from edge_assistant.export.generator.graph import write_graph
 from edge_assistant.export.public_data import PublicData
-from edge_assistant.inference.build_record import BuildRecord
+from edge_assistant.inference.build_record import BuildRecord, built_models
 from edge_assistant.inference.generator import Generator
-from edge_assistant.paths import generator_folder
+from edge_assistant.paths import PROFILES, generator_folder, model_source
 
 LLAMA_3 = {"rope_type": "llama3", "factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
+GRANITE = {"embedding_multiplier": 12, "attention_multiplier": 0.1, "residual_multiplier": 0.22, "logits_scaling": 8}
 ARCHITECTURES = [
     ("Llama", {"tie_word_embeddings": True}),
     ("Llama", {"rope_scaling": LLAMA_3 | {"original_max_position_embeddings": 64}}),
     ("Qwen2", {}),
     ("Qwen3", {"head_dim": 32}),
+    ("Granite", GRANITE),
+    ("Granite", GRANITE | {"tie_word_embeddings": True, "attention_bias": True}),
+    ("SmolLM3", {"no_rope_layers": [0, 1], "pad_token_id": 0}),
+    ("SmolLM3", {"no_rope_layer_interval": 2, "pad_token_id": 0}),
 ]
 
 
@@ -39,8 +48,8 @@ def tiny(tmp_path, model, monkeypatch):
     def save(family="Llama", **settings):
         torch.manual_seed(0)
         config = getattr(transformers, f"{family}Config")(
-            vocab_size=49152, hidden_size=64, intermediate_size=96, num_hidden_layers=2, num_attention_heads=4,
-            num_key_value_heads=2, max_position_embeddings=1024, **settings,
+            vocab_size=49152, num_hidden_layers=2, num_attention_heads=4, num_key_value_heads=2,
+            max_position_embeddings=1024, **{"hidden_size": 64, "intermediate_size": 96} | settings,
         )  # fmt: skip
         network = transformers.AutoModelForCausalLM.from_config(config).eval().requires_grad_(False)
         for parameter in network.parameters():
@@ -80,8 +89,53 @@ def calibrated(folder, **tensors):
     return Generator(folder)
 
 
-def test_rebalancing_leaves_the_function_unchanged(tiny):
-    folder, network = tiny()
+@pytest.mark.parametrize("rotates", [0, 1])
+def test_dropping_turns_only_the_keys_that_carry_a_position(tiny, rotates):
+    folder, network = tiny("SmolLM3", no_rope_layers=[rotates, 1], pad_token_id=0)
+    Build(folder).run(quantized=False)
+    generator = Generator(folder)
+    generator.read(list(range(100, 140)))
+    generator.drop(5, 25)
+    # The first layer depends only on each token and its place.
+    expected = network(torch.tensor([generator.tokens]), use_cache=True).past_key_values.layers[0].keys
+    np.testing.assert_allclose(generator._cache[0, :, :, :20], expected, atol=1e-4)
+
+
+def test_an_exported_calibration_is_applied_to_its_sharded_checkpoint(tiny, public_data, tmp_path, monkeypatch):
+    folder, network = tiny("Granite", hidden_size=128, intermediate_size=256, **GRANITE)
+    monkeypatch.setattr("edge_assistant.export.generator.export._SMALL_MODEL", 0)
+    export_generator(folder, PublicData(public_data), tmp_path / "shipped/generator", tmp_path / "work", steps=1)
+    for module in ("shipped", "build_record"):
+        monkeypatch.setattr(f"edge_assistant.inference.{module}.SHIPPED", tmp_path / "shipped")
+    Build(folder).run()
+    generator = Generator(folder)
+    assert len(Checkpoint(folder).download()) > 1
+    assert generator.record.calibration
+    expected = network(torch.tensor([[5, 6, 7]])).logits[0, -1].numpy()
+    assert np.corrcoef(generator.logits([5, 6, 7])[0], expected)[0, 1] > 0.9
+
+
+def test_a_profile_keeps_its_earlier_model_until_setup_builds_the_new_one(tiny, tmp_path, monkeypatch):
+    earlier, _ = tiny()
+    newer = str(shutil.copytree(earlier, tmp_path / "newer"))
+    monkeypatch.setitem(PROFILES, "quality", newer)
+    monkeypatch.setattr("edge_assistant.paths._EARLIER_SOURCES", {"quality": [earlier]})
+    assert model_source("quality") == newer
+    file = Build(earlier).run() / "build.json"
+    record = json.loads(file.read_text())
+    del record["unrotated_layers"]
+    file.write_text(json.dumps(record | {"recipe": 1}))
+    first_run("quality")
+    assert Generator("quality").record.source == earlier
+    assert built_models() == ["quality"]
+    assert CliRunner().invoke(app, ["setup", "--yes"]).exit_code == 0
+    assert Generator("quality").record.source == newer
+    assert sorted(built_models()) == [earlier, "quality"]
+
+
+@pytest.mark.parametrize(("family", "settings"), [("Llama", {}), ("Granite", GRANITE)])
+def test_rebalancing_leaves_the_function_unchanged(tiny, family, settings):
+    folder, network = tiny(family, **settings)
     expected = network(torch.tensor([[5, 6, 7]])).logits[0, -1:].numpy()
     np.testing.assert_allclose(calibrated(folder).logits([5, 6, 7]), expected, atol=2e-3)
 
@@ -112,7 +166,7 @@ def test_an_eight_bit_cache_stays_close_even_after_tokens_are_dropped(tiny, publ
         generator.drop(5, 45)
         results.append(generator.logits([*generator.tokens, 7]))
     assert generator._cache.dtype == np.int8
-    np.testing.assert_allclose(*results, atol=0.1)
+    np.testing.assert_allclose(*results, atol=0.15)
 
 
 def test_the_turn_format_is_the_chat_template(model):

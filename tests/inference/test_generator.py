@@ -1,8 +1,14 @@
+import mmap
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from edge_assistant.inference.generator import Generator, Interrupt
+from edge_assistant.inference.runtime import release_freed_memory
 from edge_assistant.inference.sampling import Sampler
+from edge_assistant.paths import generator_folder
 
 
 @pytest.fixture(scope="module")
@@ -86,3 +92,20 @@ def test_the_opening_is_kept_between_runs(generator, model):
     reopened = Generator(model)
     assert reopened.tokens == tokens[:6]
     assert reopened.logits(tokens).argmax() == generator.logits(tokens).argmax()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_closing_gives_the_memory_back(model):
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+    release_freed_memory()
+    before, kept = resident(), []
+    for _ in range(3):
+        kept.append(Generator(model, threads=1))
+        kept[-1].read(list(range(100, 164)))
+        kept[-1].close()
+    kept[-1].close()
+    assert resident() - before < (generator_folder(model) / "generator.data").stat().st_size
+    with pytest.raises(ValueError, match="closed"):
+        kept[-1].read([1, 2])
