@@ -103,11 +103,16 @@ class Backbone(nn.Module):
 
     def forward(self, tokens: Tensor, features: Tensor | float = 0.0) -> Tensor:
         """[B, T] tokens, padded with zeros, and anything to add to their embeddings, to [B, T, HIDDEN]."""
+        return self.by_layer(tokens, features)[-1]
+
+    def by_layer(self, tokens: Tensor, features: Tensor | float = 0.0) -> list[Tensor]:
         states: Tensor = self.norm(self.words(tokens)) + features
         place = torch.arange(tokens.shape[1], device=tokens.device)
         distance = (place[:, None] - place).clamp(-_REACH, _REACH) + _REACH
         distance = distance.expand(tokens.shape[0], _HEADS, -1, -1)
         barred = (tokens == 0).float()[:, None, None] * -1e4
+        outputs = []
         for layer in self.layers:
             states = layer(states, distance, barred)
-        return states
+            outputs.append(states)
+        return outputs

@@ -31,9 +31,7 @@ def list_models(as_json: AsJson = False) -> None:
 
     Example: edge-assistant models list --json
     """
-    from edge_assistant.cli.setup import is_ready
-    from edge_assistant.inference.build_record import built_models
-    from edge_assistant.inference.shipped import SHIPPED, manifest
+    from edge_assistant import SHIPPED, built_models, is_ready, manifest
 
     found = [(name, "shipped", SHIPPED / name) for name in manifest() if name != "generator"]
     for name in built_models():
@@ -66,7 +64,7 @@ def export(
     """
     if not all(map(find_spec, ("torch", "transformers", "optimum", "onnxscript", "textblob"))):
         raise InputError("Exporting needs the export extra. In the checkout, run: pip install '.[export]'")
-    from edge_assistant.export.recipes import export_model
+    from edge_assistant import export_model
 
     tell(export_model(name, data, output, steps=steps, base=base, model=model or "quality"))
     show(str(output / name))

@@ -2,17 +2,18 @@
 
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from os.path import commonprefix
 
+from edge_assistant.export.marked import UNKNOWN
 from edge_assistant.export.reader import corpus
 from edge_assistant.export.reader.corpus import typed
+from edge_assistant.inference.tagging import Span
 from edge_assistant.memory.dates import periods, with_dates
 from edge_assistant.memory.revision import statement
 from edge_assistant.text import content_words
 
-UNKNOWN = -100
 _REVISION_ROUNDS = 2
 _ENDINGS = (" on Friday 15 May 2026.", " in March 2024.", " on Monday 2 November 2026.")
 _NOT_QUESTIONS = ("task", "knowledge_question", "inside_request", "small_talk", "hypothetical", "role_play", "code")
@@ -25,12 +26,14 @@ class Pair:
     verdict: tuple[int, int, int] = (UNKNOWN, UNKNOWN, UNKNOWN)  # answers, helps, personal
     relation: int = UNKNOWN  # replaces, repeats, beside
     answer: str | None = None
+    judged: dict[str, int] = field(default_factory=dict)  # By judgement. The first is the one that is asked for.
+    tagged: dict[str, list[Span]] = field(default_factory=dict)
 
 
 def revision_pairs(rows: list[list[str]], rng: random.Random) -> Iterator[Pair]:
     for message, fact, *older in rows:
-        for relation, field in zip((0, 2, 1), older, strict=True):
-            for old in filter(None, field.split(" // ")):
+        for relation, facts in zip((0, 2, 1), older, strict=True):
+            for old in filter(None, facts.split(" // ")):
                 yield Pair(statement(fact, message if rng.random() < 0.7 else ""), old, relation=relation)
         if rng.random() < 0.25:
             yield Pair(fact, rng.choice(rows)[1], relation=2)

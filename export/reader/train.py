@@ -9,39 +9,54 @@ import torch
 from tokenizers import Encoding, Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModelForSequenceClassification
 
 from edge_assistant.errors import ModelError
-from edge_assistant.export.backbone import BASE, HIDDEN, REVISION, Backbone, load_tokenizer
-from edge_assistant.export.reader.pairs import UNKNOWN, Pair, Pairs
+from edge_assistant.export.backbone import HIDDEN, Backbone, load_checkpoint, load_tokenizer
+from edge_assistant.export.heads import binary_loss, by_length, head, padded, pooled, tag_loss
+from edge_assistant.export.marked import UNKNOWN, tags
+from edge_assistant.export.public_data import PublicData
+from edge_assistant.export.reader.judgements import Judgements
+from edge_assistant.export.reader.pairs import Pair, Pairs
 from edge_assistant.export.small_model import export_module, record_checksums, save_quantized
 from edge_assistant.export.training import DEVICE, fit
-from edge_assistant.inference.reader import MAX_TOKENS, Reader
+from edge_assistant.export.warm_start import is_exported, load_exported
+from edge_assistant.inference.reader import JUDGEMENTS, MAX_TOKENS, TAGS, Reader, encode
 
-STEPS = 2600
-_BATCH, _RATE = 64, 1e-4
+STEPS = 12_000
+_BATCH_TOKENS, _RATE, _HEAD_RATE = 800, 1e-4, 1e-3
+# When training goes on from an exported reader: the layers that stay as they are, and the share of the pairs about
+# answers and revisions that is replayed in each epoch.
+_FROZEN, _REPLAYED = 4, 0.07
+_MIDDLE = 8
 Batch = Sequence[tuple[Pair, Encoding]]
 
 
 class Network(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, base: Path | None = None) -> None:
         super().__init__()
-        self.backbone = Backbone()
-        # Contradiction, entailment and neutral are a head start on replaces, repeats and beside.
-        nli = AutoModelForSequenceClassification.from_pretrained(BASE, revision=REVISION)
-        self.relation = nn.Sequential(nli.pooler.dense, nn.GELU(), nli.classifier)
-        self.verdict = nn.Sequential(nn.Linear(2 * HIDDEN, HIDDEN), nn.GELU(), nn.Linear(HIDDEN, 3))
+        self.backbone = Backbone(base=base)
+        self.relation, self.verdict = head(HIDDEN, 3), head(2 * HIDDEN, 3)
         self.spans = nn.Linear(HIDDEN, 2)
+        self.judgements, self.tags = head(4 * HIDDEN, len(JUDGEMENTS)), head(2 * HIDDEN, 3 * len(TAGS))
+        if is_exported(base):
+            load_exported(self, base)
+            self.backbone.freeze(_FROZEN)
+        else:  # Contradiction, entailment and neutral are a head start on replaces, repeats and beside.
+            nli = load_checkpoint(base)
+            self.relation = nn.Sequential(nli.pooler.dense, nn.GELU(), nli.classifier)
 
-    def logits(self, tokens: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        states, real = self.backbone(tokens), (tokens != 0).float()[..., None]
-        pooled = torch.cat([states[:, 0], (states * real).sum(1) / real.sum(1)], -1)
-        return self.verdict(pooled), self.relation(states[:, 0]), self.spans(states) + (real - 1) * 1e4
+    def logits(self, tokens: Tensor) -> tuple[Tensor, ...]:
+        layers = self.backbone.by_layer(tokens)
+        # The last layer keeps little but what the verdict and the relation need, so the other heads read lower too.
+        last, both = layers[-1], torch.cat([layers[-1], layers[_MIDDLE]], -1)
+        spans = self.spans(last) - (tokens == 0).float()[..., None] * 1e4
+        judgements, tagged = self.judgements(pooled(both, tokens)), self.tags(both).split(3, -1)
+        return (self.verdict(pooled(last, tokens)), self.relation(last[:, 0]), spans, judgements, *tagged)
 
-    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        verdict, relation, spans = self.logits(tokens)
-        return verdict.sigmoid(), relation.softmax(-1), spans
+    def forward(self, tokens: Tensor) -> tuple[Tensor, ...]:
+        verdict, relation, spans, judgements, *tagged = self.logits(tokens)
+        choices = (verdict.sigmoid(), relation.softmax(-1), spans, judgements.sigmoid())
+        return (*choices, *(logits.softmax(-1) for logits in tagged))
 
 
 def _span(pair: Pair, encoding: Encoding) -> list[int]:
@@ -52,41 +67,48 @@ def _span(pair: Pair, encoding: Encoding) -> list[int]:
 
 
 def _loss(network: Network, batch: Batch) -> Tensor:
-    tokens = pad_sequence([torch.tensor(encoding.ids) for _, encoding in batch], batch_first=True)
-    verdict, relation, spans = network.logits(tokens.to(DEVICE))
-    verdicts = torch.tensor([pair.verdict for pair, _ in batch], device=DEVICE)
-    known = verdicts != UNKNOWN
-    smoothed = 0.01 + 0.98 * verdicts[known]
-    total = functional.binary_cross_entropy_with_logits(verdict[known], smoothed, reduction="sum")
-    relations = torch.tensor([pair.relation for pair, _ in batch], device=DEVICE)
+    verdict, relation, spans, judgements, *tagged = network.logits(padded([encoding.ids for _, encoding in batch]))
+    pairs = [pair for pair, _ in batch]
+    total = binary_loss(verdict, [pair.verdict for pair in pairs])
+    total += 1.5 * binary_loss(judgements, [[pair.judged.get(name, UNKNOWN) for name in JUDGEMENTS] for pair in pairs])
+    relations = torch.tensor([pair.relation for pair in pairs], device=DEVICE)
     total += 1.5 * functional.cross_entropy(relation, relations, reduction="sum", label_smoothing=0.03)
+    for name, logits in zip(TAGS, tagged, strict=True):
+        total += 0.25 * tag_loss(logits, [tags(encoding, pair.tagged.get(name)) for pair, encoding in batch])
     answers = torch.tensor([_span(*example) for example in batch], device=DEVICE)
     return (total + 0.3 * functional.cross_entropy(spans, answers, reduction="sum")) / len(batch)
 
 
-def train(network: Network, tokenizer: Tokenizer, checkpoint: Path, steps: int) -> None:
-    rng = random.Random(0)
-    pairs = Pairs(rng)
-    tokenizer.enable_truncation(MAX_TOKENS)
+def _encoded(tokenizer: Tokenizer, pair: Pair) -> Encoding:
+    if pair.judged:
+        return encode(tokenizer, next(iter(pair.judged)), pair.first, pair.second)
+    return tokenizer.encode(pair.first, pair.second)
+
+
+def _batches(tokenizer: Tokenizer, data: PublicData, steps: int, replayed: float) -> list[Batch]:
+    rng = random.Random(steps)  # A second round of another length then sees other draws.
+    pairs, judgements = Pairs(rng), Judgements(data, rng)
     batches: list[Batch] = []
     while len(batches) < steps:
-        examples = [(pair, tokenizer.encode(pair.first, pair.second)) for pair in pairs.epoch()]
-        examples.sort(key=lambda example: len(example[1]) + rng.random())
-        epoch = [examples[start : start + _BATCH] for start in range(0, len(examples), _BATCH)]
-        batches += rng.sample(epoch, len(epoch))
-    pretrained = [*network.backbone.parameters(), *network.relation.parameters()]
-    rates = [(pretrained, _RATE), ([*network.verdict.parameters(), *network.spans.parameters()], 1e-3)]
-    fit(network, rates, batches[:steps], lambda batch: _loss(network, batch), checkpoint)
+        drawn = [*(pair for pair in pairs.epoch() if rng.random() < replayed), *judgements.epoch()]
+        batches += by_length([(pair, _encoded(tokenizer, pair)) for pair in drawn], _BATCH_TOKENS, rng)
+    return batches[:steps]
 
 
-def export_reader(output: Path, work: Path, *, steps: int = STEPS) -> float:
+def export_reader(data: PublicData, output: Path, work: Path, *, steps: int | None, base: Path | None) -> float:
     """Returns the largest difference between ONNX's and torch's probabilities on one pair."""
     torch.manual_seed(0)
-    network, tokenizer = Network(), load_tokenizer()
-    train(network, tokenizer, work / "reader.pt", steps)
+    network, tokenizer = Network(base), load_tokenizer(base)
+    tokenizer.enable_truncation(MAX_TOKENS)
+    batches = _batches(tokenizer, data, steps or STEPS, _REPLAYED if is_exported(base) else 1)
+    known = [network.backbone, network.relation]
+    fresh = [network.judgements, network.tags]
+    (known if is_exported(base) else fresh).extend([network.verdict, network.spans])
+    rates = [(list(nn.ModuleList(known).parameters()), _RATE), (list(nn.ModuleList(fresh).parameters()), _HEAD_RATE)]
+    fit(network, rates, batches, lambda batch: _loss(network, batch), work / "reader.pt")
     check = ("I have moved to Tartu.", "I live in Riga.")
     tokens = torch.tensor([tokenizer.encode(*check).ids] * 2)
-    graph = export_module(network, {"tokens": (tokens, [0, 1])}, ["verdict", "relation", "spans"])
+    graph = export_module(network, {"tokens": (tokens, [0, 1])}, ["verdict", "relation", "spans", "judgements", *TAGS])
     save_quantized(graph, output / "reader.onnx")
     tokenizer.save(str(output / "tokenizer.json"), pretty=False)
     difference = float(np.abs(network(tokens)[1][0].detach().numpy() - Reader(output).relate([check])[0]).max())

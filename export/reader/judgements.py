@@ -1,0 +1,172 @@
+"""The reader's examples for tallying, forgetting, verifying and heeding, and for revision inside a chat."""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from edge_assistant.export.marked import fields, plain, read_blocks, share, spans
+from edge_assistant.export.public_data import PublicData, read_rows
+from edge_assistant.export.reader import corpus
+from edge_assistant.export.reader.corpus import typed
+from edge_assistant.export.reader.corruptions import corrupted
+from edge_assistant.export.reader.pairs import Pair
+from edge_assistant.export.summarizer.conversations import Turn, conversations
+from edge_assistant.export.summarizer.corpus import own_examples
+from edge_assistant.inference.phrasing import evidence
+from edge_assistant.memory.revision import statement
+from edge_assistant.text import content_words
+
+_DATA = Path(__file__).parent / "data"
+_AMOUNTS = {"total", "most", "least", "average"}
+_PRETENDED = ("hypothetical", "role_play", "pasted_text")
+_CLAUSE = re.compile(r"\b(?:I|I'm|My|my) [^.,!?\n\"]{8,60}")
+_ENDINGS = (" on Friday 15 May 2026.", " in March 2024.", " on Monday 2 November 2026.")
+_VERIFIED = 1100  # True facts in an epoch, from the chats and again from single messages. Most get a false twin.
+
+
+class Block(NamedTuple):
+    heads: list[str]  # Questions, targets or requests, for all of which the rows hold.
+    rows: list[tuple[str, str]]  # A sign and a text.
+
+
+def blocks(folder: str, *, set_aside: bool) -> list[Block]:
+    return [
+        Block(
+            [line[2:] for line in lines if line[0] in "?="],
+            [(line[0], fields(line[2:])[0]) for line in lines if line[0] in "+~-"],
+        )
+        for lines in share(read_blocks(*_DATA.glob(f"{folder}/*.txt")), set_aside=set_aside)
+    ]
+
+
+def _unrelated(block: Block, texts: Sequence[str], rng: random.Random) -> str:
+    """A text that shares no word with the block's heads, and so is all but sure to be a miss."""
+    words = content_words(" ".join(block.heads))
+    return next(text for text in iter(lambda: rng.choice(texts), None) if not words & content_words(text))
+
+
+class Judgements:
+    def __init__(self, data: PublicData, rng: random.Random, *, set_aside: bool = False) -> None:
+        self.rng = rng
+        self.tallied, self.forgotten, self.heeded = (
+            blocks(folder, set_aside=set_aside) for folder in ("rows", "forgetting", "heed")
+        )
+        self.chats = share(list(conversations()), set_aside=set_aside)
+        self.messages = share([one for one in own_examples() if len(one.message) < 250], set_aside=set_aside)
+        self.verdicts = share(_verdicts(data), set_aside=set_aside)
+        self.requests = [text for text in corpus.chatter("task", "knowledge_question") if len(text) < 70]
+        self.texts = [plain(text) for block in (*self.tallied, *self.forgotten) for _, text in block.rows]
+
+    def epoch(self) -> Iterator[Pair]:
+        for pairs in (self.tallies, self.reveals, self.supports, self.real_errors, self.bears, self.revisions):
+            yield from pairs()
+
+    def tallies(self) -> Iterator[Pair]:
+        rng = self.rng
+        for block in self.tallied:
+            questions = [fields(head) for head in block.heads]
+            kinds = {kind for kind, _ in questions}
+            for sign, row in block.rows:
+                for kind, question in rng.sample(questions, min(len(questions), rng.choice([1, 1, 2]))):
+                    yield _tally(typed(question, rng), kind, kinds, sign, self._padded(row))
+            other = _unrelated(block, rng.choice([self.texts, self.texts, self.requests]), rng)
+            yield Pair(rng.choice(questions)[1], other, judged={"counts": 0})
+
+    def _padded(self, row: str) -> str:
+        """As a row may be stored: inside a longer message, or with its date."""
+        draw = self.rng.random()
+        if draw < 0.06:
+            return " ".join(self.rng.sample([row.rstrip(".") + ".", self.rng.choice(self.requests)], 2))
+        return row[:-1] + self.rng.choice(_ENDINGS) if draw < 0.16 and row[0].isupper() and row[-1] == "." else row
+
+    def reveals(self) -> Iterator[Pair]:
+        rng = self.rng
+        for block in self.forgotten:
+            for sign, sentence in [*block.rows, ("-", _unrelated(block, self.texts, rng))]:
+                target = rng.choice(block.heads)
+                yield Pair(
+                    sentence,
+                    typed(target.rstrip("."), rng) if rng.random() < 0.4 else target,
+                    judged={"reveals": int(sign == "+")},
+                )
+            if rng.random() < 0.4:
+                yield Pair(rng.choice(block.heads), rng.choice(block.heads), judged={"reveals": 1})
+
+    def bears(self) -> Iterator[Pair]:
+        rng = self.rng
+        for block in self.heeded:
+            for sign, fact in block.rows:
+                for request in rng.sample(block.heads, min(2, len(block.heads))):
+                    yield Pair(typed(request, rng), fact, judged={"bears": int(sign == "+")})
+
+    def supports(self) -> Iterator[Pair]:
+        rng = self.rng
+        in_chats = [
+            (_source(turn), fact, [other for one in chat for other in one.facts if other != fact])
+            for chat in self.chats
+            for turn in chat
+            for fact in turn.facts
+        ]
+        alone = [
+            (f"{one.previous or ''}\n{one.message}", fact, [other for other in one.facts if other != fact])
+            for one in self.messages
+            for fact in one.facts
+        ]
+        for pool, count in ((in_chats, _VERIFIED), (alone, _VERIFIED // 2)):
+            for source, fact, siblings in rng.sample(pool, min(count, len(pool))):
+                yield _verified(source, fact, true=True)
+                if rng.random() < 0.85 and (false := corrupted(fact, evidence(source, fact), siblings, rng)):
+                    yield _verified(source, false, true=False)
+        for one in self.messages:
+            clause = _CLAUSE.search(one.message)
+            if clause and one.kind in _PRETENDED and not one.facts and rng.random() < 0.25:
+                yield _verified(one.message, f"{clause[0][0].upper()}{clause[0][1:].strip()}.", true=False)
+
+    def real_errors(self) -> Iterator[Pair]:
+        """The summarizer's own output, with our verdicts."""
+        return (_verified(source, fact, true=true) for source, fact, true in self.verdicts)
+
+    def revisions(self) -> Iterator[Pair]:
+        """Each turn against the facts of its chat that are current. A turn with no fact may still withdraw one."""
+        rng = self.rng
+        for chat in self.chats:
+            current: list[str] = []
+            for turn in chat:
+                for old in current if len(turn.message) < 160 else ():
+                    if old in turn.retired:
+                        nearest = max(
+                            turn.facts, key=lambda new: len(content_words(new) & content_words(old)), default=""
+                        )
+                        yield Pair(statement(nearest, turn.message) if nearest else turn.message, old, relation=0)
+                    elif old not in turn.facts and rng.random() < (0.8 if turn.retired else 0.2):
+                        later = statement(rng.choice(turn.facts), turn.message) if turn.facts else turn.message
+                        yield Pair(later, old, relation=2)
+                current = [fact for fact in current if fact not in turn.retired] + turn.facts
+
+
+def _tally(question: str, kind: str, kinds: set[str], sign: str, row: str) -> Pair:
+    """A block marks only the spans that its kinds of question need."""
+    if sign == "-":
+        return Pair(question, plain(row), judged={"counts": 0})
+    tagged = {"item": spans(row)} if spans(row) else {}
+    if kinds & _AMOUNTS and kind in {*_AMOUNTS, "list"}:
+        tagged["amount"] = spans(row, "⟪⟫")
+    if "count" in kinds and kind in ("count", "list"):
+        tagged["quantity"] = spans(row, "⟨⟩")
+    return Pair(question, plain(row), judged={"counts": 1, "subtracts": int(sign == "~")}, tagged=tagged)
+
+
+def _source(turn: Turn) -> str:
+    return "\n".join([*turn.earlier, turn.previous or "", turn.message])
+
+
+def _verified(source: str, fact: str, *, true: bool) -> Pair:
+    return Pair(evidence(source, fact), fact, judged={"supports": int(true)})
+
+
+def _verdicts(data: PublicData) -> list[tuple[str, str, bool]]:
+    messages = data.longmemeval()
+    rows = [row for path in sorted(_DATA.glob("verdicts/*.jsonl")) for row in read_rows(path)]
+    return [(row.get("source") or messages[row["id"]][1], row["fact"], row["true"]) for row in rows]
