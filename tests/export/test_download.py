@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save
 
-from edge_assistant.cli.setup import _offer_to_delete
+from edge_assistant.cli.setup import _download, _offer_to_delete
 from edge_assistant.errors import ModelError
 from edge_assistant.export.generator.checkpoint import Checkpoint
 
@@ -136,3 +136,13 @@ def test_weights_that_were_there_already_are_not_ours_to_delete(hub):
     [path] = checkpoint.download()
     checkpoint.delete_own_downloads()
     assert path.exists()
+
+
+def test_a_terminal_is_shown_bytes_and_time_left(hub, monkeypatch, capsys):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    _download(SimpleNamespace(checkpoint=Checkpoint("some/model")))
+    shown = capsys.readouterr().err
+    assert "1.0/1.0 MB" in shown
+    assert "left" in shown
