@@ -17,6 +17,7 @@ from .chat.events import Event as Event
 from .chat.events import Learned as Learned
 from .chat.events import NeedsConfirmation as NeedsConfirmation
 from .chat.events import Notice as Notice
+from .chat.events import Reading as Reading
 from .chat.events import Recalled as Recalled
 from .chat.events import Text as Text
 from .chat.events import Turn as Turn

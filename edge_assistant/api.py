@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Self
 
 from edge_assistant.errors import InputError, ModelError, StoreError
-from edge_assistant.memory import forgetting
+from edge_assistant.memory import forgetting, relearning
 from edge_assistant.memory.forgetting import Erasure
 from edge_assistant.memory.learning import Learner, Progress
+from edge_assistant.memory.relearning import Relearning
 from edge_assistant.memory.search import Search
-from edge_assistant.memory.secrets import find_secrets
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.paths import home_folder
 from edge_assistant.recall.evidence import Answer
@@ -30,8 +30,6 @@ def checked_fact(text: str) -> str:
     text = " ".join(checked(text, "fact").split())
     if len(text) > MAX_FACT:
         raise InputError(f"A fact can have at most {MAX_FACT} characters. Split it, or send it as a message.")
-    if find_secrets(text):
-        raise InputError("That looks like a secret, and secrets are never kept as facts. Use a password manager.")
     return text
 
 
@@ -144,13 +142,13 @@ class Memory:
         """A line with which a new chat may open."""
         return opening_line(self.store, self.models, moment(at)) if self.settings.greeting else None
 
-    def add(self, text: str, at: datetime | None = None) -> Fact:
-        """Keep a fact in the user's own words. Like a learned one, it replaces any that it outdates."""
-        return self.learner.add(checked_fact(text), moment(at))
+    def add(self, text: str, at: datetime | None = None, *, harmless: bool = False) -> Fact:
+        """Keep a fact in the user's own words. It replaces any that it outdates. `harmless` says it is no secret."""
+        return self.learner.add(checked_fact(text), moment(at), harmless=harmless)
 
-    def edit(self, fact_id: int, text: str) -> Fact:
+    def edit(self, fact_id: int, text: str, *, harmless: bool = False) -> Fact:
         """Replace a fact with new wording. The old wording stays in its history."""
-        return self.learner.edit(self._current(fact_id), checked_fact(text), moment())
+        return self.learner.edit(self._current(fact_id), checked_fact(text), moment(), harmless=harmless)
 
     def _current(self, fact_id: int) -> Fact:
         fact = self.store.facts.get(fact_id)
@@ -173,6 +171,17 @@ class Memory:
             raise InputError(f"Fact {fact_id} is already current. See: edge-assistant memories history {fact_id}")
         self.store.facts.replace(fact_id, None)
         return self.store.facts.get(fact_id)
+
+    def plan_relearn(self, progress: Progress | None = None) -> Relearning:
+        """What the present models would make of the same messages. It changes nothing."""
+        return relearning.plan(self.store, self.models, progress)
+
+    def relearn(self, plan: Relearning | None = None) -> Relearning:
+        return relearning.apply(self.store, self.models, plan or self.plan_relearn())
+
+    def mark_secret(self, message_id: int, value: str | None = None, *, secret: bool = True) -> Message:
+        """The user's word that a value in a message, or all of it, is a secret or is none."""
+        return self.learner.overrule(message_id, value, secret=secret)
 
     def plan_forget(self, fact_id: int) -> Erasure:
         """What `forget` would erase: the fact, its history, and every text that states it."""
@@ -205,6 +214,9 @@ class Memory:
 
     def chat(self, chat_id: int) -> ChatSummary:
         return self.store.chats.summary(chat_id)
+
+    def rename_chat(self, chat_id: int, title: str) -> None:
+        self.store.chats.rename(self.chat(chat_id).id, " ".join(checked(title, "title").split())[:MAX_FACT])
 
     def chats_holding(self, words: Sequence[str], limit: int) -> list[ChatSummary]:
         """The latest chats that hold every one of these words. It needs no model."""

@@ -115,6 +115,11 @@ class Chat:
         self._save(text, at)
         return self._follow(Turn(text, at), [*self._learn(self._asked), Done()])
 
+    def keep(self, text: str, *, as_message: bool = False) -> None:
+        """Save a message that there is no time to answer. It is learned at the next start."""
+        if as_message or not self._memory.is_request_to_forget(text):
+            self._save(checked(text), moment())
+
     def draft(self, text: str, at: datetime | None = None) -> None:
         """Work ahead on what the user has typed so far. Returns at once, and stores nothing."""
         if len(text) <= MAX_MESSAGE and not self._is_replying():

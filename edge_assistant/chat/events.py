@@ -51,6 +51,14 @@ class ChatChanged:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """How far the assistant is with a long document."""
+
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
 class Usage:
     """What the generator did."""
 
@@ -69,7 +77,7 @@ class Done:
     usage: Usage = Usage()
 
 
-Event = Recalled | Text | Learned | Notice | NeedsConfirmation | ChatChanged | Done
+Event = Recalled | Text | Learned | Notice | NeedsConfirmation | ChatChanged | Reading | Done
 
 
 @dataclass(frozen=True)

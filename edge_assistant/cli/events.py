@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from contextlib import closing
 
-from edge_assistant import ChatChanged, Done, Event, Learned, Memory, NeedsConfirmation, Notice, Recalled, Text
+from edge_assistant import Event, Learned, Memory, NeedsConfirmation, Notice, Recalled, Text
 from edge_assistant.cli.common import day, show, tell
 from edge_assistant.cli.forget import forget_in_words
 
@@ -38,5 +38,4 @@ def event_lines(event: Event) -> list[str]:
             return [*(f"Learned: {fact.text}" for fact in facts), *(f"Replaced: {fact.text}" for fact in replaced)]
         case Notice(text):
             return [text]
-        case ChatChanged() | Done() | NeedsConfirmation() | Text():
-            return []
+    return []

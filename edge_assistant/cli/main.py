@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from edge_assistant.cli import ask, bench, chats, doctor, memories, models, say, setup, transfer
+from edge_assistant.cli import ask, bench, chats, doctor, memories, models, relearn, say, setup, transfer
 from edge_assistant.cli.common import Continue, Model, Options, Private, open_memory, show, tell
 from edge_assistant.errors import EdgeAssistantError, InputError
 
@@ -43,6 +43,8 @@ app.command()(say.note)
 app.command()(ask.ask)
 app.command()(bench.bench)
 app.command()(doctor.doctor)
+memories.app.command()(relearn.relearn)
+chats.app.command()(relearn.secret)
 app.add_typer(memories.app, name="memories")
 app.add_typer(chats.app, name="chats")
 app.add_typer(models.app, name="models")

@@ -29,6 +29,7 @@ app = typer.Typer(no_args_is_help=True, help="See, change and forget facts.\n\nE
 
 FactId = Annotated[int, typer.Argument(metavar="ID", help="The number that `memories list` shows.")]
 Text = Annotated[str, typer.Argument(help="One short sentence in the first person.")]
+NotSecret = Annotated[bool, typer.Option("--not-secret", help="Keep it though it looks like a secret.")]
 
 
 def _show(facts: Sequence["Fact"], as_json: bool) -> None:
@@ -62,6 +63,7 @@ def add(
     context: typer.Context,
     text: Text,
     pin: Annotated[bool, typer.Option("--pin", help="Put it in every chat's prompt.")] = False,
+    harmless: NotSecret = False,
     as_json: AsJson = False,
 ) -> None:
     """Keep a fact in your own words. It replaces any that it outdates.
@@ -69,20 +71,22 @@ def add(
     Example: edge-assistant memories add "I am allergic to penicillin." --pin
     """
     with open_memory(context, creates=True, uses_models=True) as memory:
-        fact = memory.add(text)
+        fact = memory.add(text, harmless=harmless)
         if pin:
             memory.pin(fact.id)
         _show_one(memory.fact(fact.id), as_json, memory.replaced_by([fact]))
 
 
 @app.command()
-def edit(context: typer.Context, fact_id: FactId, text: Text, as_json: AsJson = False) -> None:
+def edit(
+    context: typer.Context, fact_id: FactId, text: Text, harmless: NotSecret = False, as_json: AsJson = False
+) -> None:
     """Reword a fact. The old wording stays in its history.
 
     Example: edge-assistant memories edit 3 "My locker is number 47."
     """
     with open_memory(context) as memory:
-        _show_one(memory.edit(fact_id, text), as_json)
+        _show_one(memory.edit(fact_id, text, harmless=harmless), as_json)
 
 
 @app.command()
@@ -109,7 +113,7 @@ def forget(context: typer.Context, fact_id: FactId, yes: Yes = False) -> None:
 
     Example: edge-assistant memories forget 3
     """
-    with open_memory(context) as memory:
+    with open_memory(context, uses_models=True) as memory:
         confirm_and_erase(memory, memory.plan_forget(fact_id), yes=yes)
 
 

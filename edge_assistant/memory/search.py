@@ -50,7 +50,7 @@ class Hit:
     score: float
 
 
-def _redacted(message: Message) -> Message:
+def redacted(message: Message) -> Message:
     """A message as search hands it out."""
     if not message.secret:
         return message
@@ -143,7 +143,7 @@ class Search:
         if rerank:
             order = self._rerank(query, [hit.passage for hit in hits], [hit.score for hit in hits])
             hits = [hits[place] for place in order]
-        return [_redacted(hit.message) for hit in hits[:k]]
+        return [redacted(hit.message) for hit in hits[:k]]
 
     def _rerank(self, query: Query, texts: list[str], scores: list[float]) -> list[int]:
         """The places in `texts`, best first, after the ranker has read as many of the first as time allows."""

@@ -58,6 +58,9 @@ class Chats:
         """Record where the present judge found secrets."""
         self._db.update("messages", message_id, hidden=json.dumps(spans), judged=True)
 
+    def rename(self, chat_id: int, title: str) -> None:
+        self._db.update("chats", chat_id, title=title)
+
     def count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM chats"))
 
@@ -71,9 +74,10 @@ class Chats:
         raise InputError(f"There is no chat {chat_id}. See: edge-assistant chats list")
 
     def holding(self, words: Sequence[str], limit: int) -> list[ChatSummary]:
-        """The latest chats in which a title or a searchable passage holds every one of these strings."""
+        """The latest chats in which a title, a passage or a reply without secrets holds every one of these strings."""
         sql = f"""SELECT chat_id FROM passage_entries AS passage JOIN messages ON messages.id = owner_id
                 WHERE {_HAS_ALL.format("passage.text")}
+            UNION SELECT chat_id FROM messages WHERE role = 'assistant' AND hidden = '[]' AND {_HAS_ALL.format("text")}
             UNION SELECT id FROM chats WHERE title NOT NULL AND {_HAS_ALL.format("title")} ORDER BY 1 DESC LIMIT ?2"""
         ids = [id_ for (id_,) in self._db.rows(sql, listed(words), limit)]
         return self._summaries(f"last.chat_id {AMONG}", listed(ids), limit)

@@ -92,7 +92,7 @@ class Database:
         path.touch(mode=0o600)
         with closing(sqlite3.connect(self.path)) as source, closing(_connect(path).conn) as target:
             source.backup(target)
-            target.execute(DROP_MARKERS)
+            target.executescript(";".join(DROP_MARKERS))
 
     def copies(self) -> list[Path]:
         """Those made before migrations, with any journal that a crash left beside one."""

@@ -5,7 +5,7 @@ from sqlite_utils import Database, Migrations
 FORMAT = 2  # Kept as SQLite's `user_version`, by which a release refuses a newer database.
 migrations = Migrations("edge-assistant")
 # Format 1 kept salted hashes of forgotten facts' words, against which guesses could be tested.
-DROP_MARKERS = "DELETE FROM forgotten WHERE uid GLOB 'words:*'"
+DROP_MARKERS = ["DELETE FROM forgotten WHERE uid GLOB 'words:*'", "DELETE FROM meta WHERE key GLOB 'salt:*'"]
 
 
 def _search_tables(kind: str, owner: str) -> list[str]:
@@ -104,7 +104,7 @@ _FORMAT_2 = [
         message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
         text TEXT NOT NULL,
         PRIMARY KEY (message_id, text)) WITHOUT ROWID""",
-    DROP_MARKERS,
+    *DROP_MARKERS,
 ]
 
 
