@@ -1,10 +1,13 @@
 """What recall hands to a reply."""
 
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Self
+from datetime import date, datetime
+from typing import Literal, Self
 
-from edge_assistant.storage.records import Fact, Message
+from edge_assistant.memory.dates import periods, spoken, with_dates
+from edge_assistant.storage.records import Fact, Message, Period
+
+Purpose = Literal["answer", "gather", "advise", "write"]
 
 
 @dataclass(frozen=True)
@@ -16,10 +19,11 @@ class Row:
     fact: Fact | None = None
     message: Message | None = None  # Set where the transcript itself is recalled.
     answer: str | None = None  # The words in it that answer the question.
+    outdated: bool = False  # Something said later took its place.
 
     @classmethod
     def of_fact(cls, fact: Fact) -> Self:
-        return cls(fact.text, fact.said_at, fact)
+        return cls(fact.text, fact.said_at, fact, outdated=fact.replaced_by is not None)
 
     @classmethod
     def of_message(cls, message: Message) -> Self:
@@ -32,6 +36,16 @@ class Row:
             return self.message.id
         return self.fact.message_id if self.fact else None
 
+    @property
+    def dates(self) -> list[Period]:
+        """The days that its date phrases meant when it was said."""
+        return list(self.fact.dates) if self.fact else periods(self.text, self.said_at)
+
+    @property
+    def dated_text(self) -> str:
+        """With its dates made absolute."""
+        return with_dates(self.text, self.dates)
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -39,6 +53,7 @@ class Evidence:
     heed: tuple[Row, ...] = ()  # What advice must take into account, whatever the generator writes.
     answer: str | None = None  # What code found or worked out.
     reply: str | None = None  # The whole reply, where code can word it and the generator need not run.
+    purpose: Purpose | None = None  # What the generator is to do with the rows.
 
     @property
     def memories(self) -> tuple[Row, ...]:
@@ -68,3 +83,19 @@ class Standing:
     pinned: tuple[Row, ...] = ()
     wishes: tuple[Row, ...] = ()
     profile: tuple[Row, ...] = ()
+
+
+@dataclass(frozen=True)
+class Due:
+    """Something that is coming up."""
+
+    date: date
+    row: Row
+
+    @property
+    def text(self) -> str:
+        return self.row.dated_text
+
+    @property
+    def line(self) -> str:
+        return f"{spoken(self.date)}: {self.text}"

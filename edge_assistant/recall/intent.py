@@ -1,6 +1,7 @@
 """What a message asks for, as the router judged."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Self
 
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
 
 _SURE = 0.5
 _SURE_TO_FORGET = 0.8  # Such a message is not saved, so doubt counts against it.
+_EARLIER, _EACH_END = 140, 130  # Characters
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Intent:
     confidence: float = 1.0
     flags: frozenset[str] = frozenset()  # What else it is: news, advice, maths, danger and so on.
     subjects: tuple[str, ...] = ()
+    chances: Mapping[str, float] = field(default_factory=dict, compare=False)  # Of every ask and flag.
 
     @classmethod
     def of(cls, route: "Route", text: str, at: datetime, earlier: str | None) -> Self:
@@ -27,7 +30,27 @@ class Intent:
         ask = max(route.asks, key=route.asks.__getitem__)
         is_sure = route.asks["forget"] > _SURE_TO_FORGET if ask == "forget" else route.asks["none"] < 1 - _SURE
         flags = frozenset(flag for flag, probability in route.flags.items() if probability > _SURE)
-        return cls(text, at, earlier, ask if is_sure else "none", route.asks[ask], flags, tuple(route.subjects))
+        chosen, chances = ask if is_sure else "none", route.asks | route.flags
+        return cls(text, at, earlier, chosen, route.asks[ask], flags, tuple(route.subjects), chances)
+
+    def chance(self, *names: str) -> float:
+        """That of the likeliest of these asks or flags."""
+        return max(self.chances.get(name, 0.0) for name in names)
+
+    @property
+    def personal(self) -> float:
+        """The chance that it asks about the user's own life."""
+        return 1 - self.chances.get("none", 1.0)
+
+    @property
+    def follows(self) -> bool:
+        return "follows" in self.flags and bool(self.earlier)
+
+    @property
+    def question(self) -> str:
+        """The message as the small models read it: after the turn that it leans on, and without a long middle."""
+        text = f"{(self.earlier or '')[-_EARLIER:]} {self.text}" if self.follows else self.text
+        return text if len(text) <= 2 * _EACH_END else f"{text[:_EACH_END]} {text[-_EACH_END:]}"
 
     @property
     def to_forget(self) -> str | None:

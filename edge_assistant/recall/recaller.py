@@ -1,44 +1,93 @@
 """Routes a message, and gathers the evidence for its kind."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
 
+from edge_assistant.errors import InputError
 from edge_assistant.memory.search import Search
 from edge_assistant.memory.specialists import Specialists
-from edge_assistant.recall.evidence import Answer, Evidence, Row, Standing
+from edge_assistant.recall import advice, agenda, care, profile, talk, timeline
+from edge_assistant.recall.evidence import Answer, Due, Evidence, Standing
+from edge_assistant.recall.finder import Finder, covers
 from edge_assistant.recall.intent import Intent
+from edge_assistant.recall.lookup import look_up
+from edge_assistant.recall.sums import add_up
+from edge_assistant.storage.records import Fact, Message
 from edge_assistant.storage.store import Store
 
-_MESSAGES, _WISHES = 5, 4
-_ANSWERS = 0.5
+Handler = Callable[[Finder, Intent, Sequence[str]], Evidence]
+_HANDLERS: dict[str, Handler] = {
+    **dict.fromkeys(("fact", "former"), look_up),
+    **dict.fromkeys(("list", "count", "total", "most", "least", "average"), add_up),
+    "when": timeline.when,
+    "since": timeline.since,
+    "between": timeline.between,
+    "order": timeline.order,
+    "age": timeline.age,
+    "during": timeline.during,
+    "agenda": agenda.coming_up,
+    "profile": profile.about_me,
+    "talk": talk.topics,
+    "reply": talk.earlier_reply,
+}
+_MAY_BE = 0.15
+_MEMORIES = 4  # For advice, with those to heed.
+MAX_DAYS = 3660
 
 
 class Recaller:
     def __init__(self, store: Store, models: Specialists, search: Search) -> None:
-        self._store, self._models, self._search = store, models, search
+        self._models, self._finder = models, Finder(store, models, search)
 
     def route(self, text: str, at: datetime, earlier: str | None = None) -> Intent:
         return Intent.of(self._models.router.route(text, earlier), text, at, earlier)
 
     def gather(self, intent: Intent, said: Sequence[str] = ()) -> Evidence:
         """`said` is what the user has written in this chat, which the generator can see and the store may lack."""
-        return Evidence() if intent.ask == "none" else Evidence(self._nearest(intent.text, intent.at))
+        is_request = intent.ask == "none" or bool(intent.flags & {"advice", "care", "danger", "write"})
+        if not is_request or intent.ask == "reply":
+            return _HANDLERS.get(intent.ask, look_up)(self._finder, intent, said)
+        heed = care.to_heed(self._finder, intent)
+        evidence = self._for_request(intent, said)
+        rows = [row for row in evidence.rows if not any(covers(one, row) or covers(row, one) for one in heed)]
+        room = _MEMORIES - len(heed) if evidence.purpose == "advise" else len(rows)
+        return replace(evidence, rows=tuple(rows[:room]), heed=heed)
+
+    def _for_request(self, intent: Intent, said: Sequence[str]) -> Evidence:
+        if "write" in intent.flags:
+            return advice.for_writing(self._finder, intent)
+        if intent.personal > _MAY_BE:  # It may be a question that the router missed.
+            found = look_up(self._finder, replace(intent, ask="fact"), said)
+            if found.answer:
+                return found if intent.ask == "none" else replace(found, purpose="advise")
+        return advice.advise(self._finder, intent) if intent.chance("advice", "care") > _MAY_BE else Evidence()
 
     def ask(self, question: str, at: datetime) -> Answer | None:
-        rows = self._nearest(question, at)
-        verdicts = self._models.reader.read(question, [row.text for row in rows])
-        for verdict, row in sorted(zip(verdicts, rows, strict=True), key=lambda pair: -pair[0].answers):
-            if verdict.answers > _ANSWERS:
-                return Answer(verdict.answer, (row,))
-        return None
+        """Whatever the router makes of it, the text is a question about the user's life."""
+        intent = self.route(question, at)
+        evidence = _HANDLERS.get(intent.ask, look_up)(self._finder, _as_question(intent), ())
+        return Answer(evidence.answer, evidence.rows) if evidence.answer and evidence.rows else None
 
     def standing(self, before: Standing | None = None) -> Standing:
         """`before` is what this chat's last prompt held. Its profile is kept while true, since a change costs time."""
-        facts = self._store.facts
-        return Standing(tuple(map(Row.of_fact, facts.pinned())), tuple(map(Row.of_fact, facts.wishes(_WISHES))))
+        return profile.standing(self._finder, before)
 
-    def _nearest(self, text: str, at: datetime) -> tuple[Row, ...]:
-        query = self._search.query(text, at)
-        hits = self._search.messages(query, _MESSAGES)[:_MESSAGES]
-        facts = self._search.facts(query, _MESSAGES, hits)[:_MESSAGES]
-        return tuple(Row.of_fact(fact) for fact, _ in facts)
+    def profile(self) -> dict[str, list[Fact]]:
+        """The facts that matter, by heading."""
+        return profile.grouped(self._finder)
+
+    def agenda(self, days: int, at: datetime) -> list[Due]:
+        """What is due from today until that many days on."""
+        if not 0 <= days <= MAX_DAYS:
+            raise InputError(f"The number of days must be from 0 to {MAX_DAYS:,}.")
+        return agenda.due_between(self._finder, at.date(), at.date() + timedelta(days), at)
+
+    def replies(self, text: str, k: int, at: datetime) -> list[Message]:
+        """The best `k` of the assistant's replies, best first, however weak."""
+        return [reply for reply, _ in talk.replies(self._finder, text, at, k)]
+
+
+def _as_question(intent: Intent) -> Intent:
+    ask = intent.ask if intent.ask in _HANDLERS else "fact"
+    return replace(intent, ask=ask, chances={**intent.chances, "none": 0.0})

@@ -1,23 +1,79 @@
 """Evidence in words, for the generator and for the user."""
 
-from edge_assistant.memory.dates import spoken, with_dates
-from edge_assistant.recall.evidence import Evidence, Row
+from collections.abc import Sequence
+from textwrap import shorten
+
+from edge_assistant.memory.dates import spoken
+from edge_assistant.recall.days import Day
+from edge_assistant.recall.evidence import Evidence, Purpose, Row
 
 NEVER_TOLD = "You haven't told me that, so I don't know."
+_QUOTED = 200  # Characters
+_HINTS: dict[Purpose | None, str] = {
+    "answer": 'Answer in one sentence from the memory. If it does not tell, say "You haven\'t told me that."',
+    "gather": "Answer briefly, from every line of the memory that fits the question and no other.",
+    "advise": "Begin with what in the memory matters here, and fit your advice to it. Point out any conflict.",
+    "write": "Write only the text, briefly, with the names and details in the memory. Use no [placeholders].",
+    None: "",
+}
+_NOTHING_FOUND = "If this asks about the user's life and this chat does not tell, say \"You haven't told me that.\""
+_HEED = (
+    "Say first how the lines to heed affect this, and suggest nothing that goes against them. Never call anything safe."
+)
 
 
 def stated(row: Row) -> str:
     """A memory with its dates made absolute."""
-    return with_dates(row.text, row.fact.dates) if row.fact else row.text
+    return row.dated_text
 
 
 def notes(evidence: Evidence) -> str:
     """What the generator reads before the user's message."""
-    rows = sorted(evidence.memories, key=lambda row: row.said_at)
-    lines = [f'- {spoken(row.said_at.date())}: "{stated(row)}"' for row in rows]
-    return "\n".join(["The user said earlier:", *lines]) if lines else ""
+    rows = sorted(evidence.rows, key=lambda row: row.said_at)
+    told = ["The user said earlier:", *map(_line, rows)] if rows else []
+    heeded = ["To heed, in the user's words:", *map(_line, evidence.heed)] if evidence.heed else []
+    return "\n".join([*told, *heeded])
+
+
+def _line(row: Row) -> str:
+    day = spoken(row.said_at.date()).partition(" ")[2]
+    return f'{day}{" (no longer true)" * row.outdated}: "{stated(row)}"'
+
+
+def hint(evidence: Evidence) -> str:
+    """What the generator reads after the user's message."""
+    if evidence.heed:
+        return _HEED
+    return _NOTHING_FOUND if evidence.purpose == "answer" and not evidence.rows else _HINTS[evidence.purpose]
 
 
 def lead(evidence: Evidence) -> str:
     """What code puts before the generator's words."""
-    return "".join(f"Keep in mind that you told me: “{row.text}”\n\n" for row in evidence.heed)
+    if not evidence.heed:
+        return ""
+    return f"Take care: you told me {listed(list(map(quoted, evidence.heed)))} Check what follows against that.\n\n"
+
+
+def never_told(nearest: Sequence[Row]) -> str:
+    return NEVER_TOLD + "".join(f" The nearest thing you said is {quoted(row)}" for row in nearest)
+
+
+def quoted(row: Row) -> str:
+    return f"“{shortened(row.text)}”"
+
+
+def shortened(text: str) -> str:
+    return shorten(text, _QUOTED, placeholder="…") if " " in text[:_QUOTED] else text[:_QUOTED]
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def bulleted(heading: str, lines: Sequence[str]) -> str:
+    return "\n".join([heading, "", *(f"- {line}" for line in lines)])
+
+
+def short(day: Day) -> str:
+    """A day without its weekday."""
+    return str(day).partition(" ")[2] if day.exact else str(day)

@@ -1,0 +1,155 @@
+"""Finds what might bear on a message, among facts and the user's own sentences, and has the models weigh it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from itertools import islice
+from typing import Self
+
+from edge_assistant.memory.search import Query, Search
+from edge_assistant.memory.specialists import Specialists
+from edge_assistant.recall import blend
+from edge_assistant.recall.evidence import Row
+from edge_assistant.recall.pieces import Piece, pieces
+from edge_assistant.storage.lookups import Lookups
+from edge_assistant.storage.records import Fact, Message
+from edge_assistant.storage.store import Store
+from edge_assistant.text import content_words
+
+_TELLS, _ASKS = 0.3, 0.5
+_SAME_WORDS = 0.7
+_OUTDATES = 0.6
+_REMEMBERED_ROUTES = 5000
+_LONGEST_ASKING = 300  # Characters
+_WRONG_CLOCK = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Found:
+    """A fact or a piece of a message, and how it bears on one query."""
+
+    row: Row
+    cosine: float = 0.0
+    piece: Piece | None = None
+    score: float = 0.0  # A probability, once it has been weighed.
+
+    @property
+    def facts(self) -> list[Fact]:
+        return self.piece.facts if self.piece else [*filter(None, [self.row.fact])]
+
+    @property
+    def source(self) -> object:
+        """The same for all that came from one message."""
+        return self.row.message_id or self.row
+
+    def widened(self, words: int) -> Self:
+        return replace(self, row=replace(self.piece.widened(words).row, answer=self.row.answer)) if self.piece else self
+
+
+def best_first(found: Iterable[Found]) -> list[Found]:
+    return sorted(found, key=lambda one: -one.score)
+
+
+def covers(row: Row, other: Row) -> bool:
+    """Whether a row says most of what another from the same message does."""
+    words = content_words(other.text)
+    is_same = row.message_id == other.message_id and (row.message_id is not None or row == other)
+    return is_same and len(words & content_words(row.text)) >= _SAME_WORDS * len(words)
+
+
+def distinct(found: Iterable[Found]) -> list[Found]:
+    """Of a fact and the words behind it, the one that comes first."""
+    kept: list[Found] = []
+    for one in found:
+        if not any(covers(other.row, one.row) or covers(one.row, other.row) for other in kept):
+            kept.append(one)
+    return kept
+
+
+class Finder:
+    def __init__(self, store: Store, models: Specialists, search: Search) -> None:
+        self.store, self.models, self.search, self.lookups = store, models, search, Lookups(store)
+        self._routes: dict[int, tuple[float, float]] = {}  # By hash, so that no erased text stays here.
+
+    def query(self, text: str, at: datetime) -> Query:
+        return self.search.query(text, at)
+
+    def near(self, query: Query, *, facts: int, messages: int) -> list[Found]:
+        """The best current facts, and the pieces of the best messages."""
+        hits = self.search.messages(query, messages)
+        found = self.of_facts([fact for fact, _ in self.search.facts(query, facts, hits)[:facts]], query)
+        told = islice((hit for hit in hits if not self.is_asking(hit.message)), messages)
+        return found + [one for hit in told for one in self.of_message(hit.message, query, hit.passage)]
+
+    def of_facts(self, facts: Iterable[Fact], query: Query) -> list[Found]:
+        return [Found(Row.of_fact(fact), self.store.fact_entries.cosine(fact.id, query.vector)) for fact in facts]
+
+    def of_message(self, message: Message, query: Query, passage: str = "") -> list[Found]:
+        cosine = self.store.passages.cosine(message.id, query.vector)
+        return [Found(piece.row, cosine, piece) for piece in pieces(message, self.store, passage)]
+
+    def in_own_words(self, one: Found, words: int) -> Found:
+        """The sentences behind a fact or around a piece. A fact stays where it says more than they do."""
+        fact, message = one.row.fact, self.store.chats.get(one.row.message_id)
+        if fact is None or message is None:
+            return one.widened(words)
+        behind = [replace(one, piece=piece) for piece in pieces(message, self.store) if fact in piece.facts]
+        wide = behind[0].widened(words) if behind else one
+        return wide if covers(wide.row, one.row) and wide.row.outdated == one.row.outdated else one
+
+    def features(
+        self, question: str, found: Sequence[Found], read: Sequence[float], best: float = 0.0
+    ) -> list[blend.Features]:
+        """`read` is the reader's probability for each. `best` is the best cosine of any that were weighed before."""
+        ranks = self.models.ranker.scores(question, [one.row.text for one in found]).tolist()
+        return blend.features(read, ranks, [one.cosine for one in found], best)
+
+    def answering(self, question: str, found: Sequence[Found]) -> list[Found]:
+        """Best first, each with the words in it that would answer."""
+        verdicts = self.models.reader.read(question, [one.row.dated_text for one in found])
+        scores = blend.ANSWERS.of(self.features(question, found, [verdict.answers for verdict in verdicts]))
+        return best_first(
+            replace(one, row=replace(one.row, answer=verdict.answer), score=score)
+            for one, verdict, score in zip(found, verdicts, scores, strict=True)
+        )
+
+    def helping(self, request: str, found: Sequence[Found]) -> list[Found]:
+        """Best first."""
+        verdicts = self.models.reader.read(request, [one.row.text for one in found])
+        scores = blend.HELPS.of(self.features(request, found, [verdict.helps for verdict in verdicts]))
+        return best_first(replace(one, score=score) for one, score in zip(found, scores, strict=True))
+
+    def is_asking(self, message: Message) -> bool:
+        """Whether it asked about the user's life and told nothing. Such a message is near every later asking."""
+        if len(message.text) > _LONGEST_ASKING or self.store.facts.mentioned_in(message.id):
+            return False
+        personal, news = self._routed(message.without_secrets)
+        return personal > _ASKS and news < _TELLS
+
+    def tells(self, one: Found) -> bool:
+        """Whether it says something of the user's life, as a bare request does not."""
+        message = one.row.message
+        if message is None or one.facts:
+            return True
+        return self._routed(message.without_secrets)[1] > _TELLS
+
+    def outdated_among(self, rows: Sequence[Row], at: datetime) -> set[Row]:
+        """Those that a later one probably outdates. That needs less proof than retiring a fact does."""
+        current = [row for row in rows if not row.outdated and row.said_at < at + _WRONG_CLOCK]
+        pairs = [(new, old) for new in current for old in rows if new.said_at > old.said_at]
+        relations = self.models.reader.relate([(new.text, old.text) for new, old in pairs])
+        return {old for (_, old), relation in zip(pairs, relations, strict=True) if relation.replaces > _OUTDATES}
+
+    def replacements(self, one: Found) -> list[Row]:
+        """What holds now in place of something outdated."""
+        return [Row.of_fact(self.store.facts.latest(fact)) for fact in one.facts if fact.replaced_by]
+
+    def _routed(self, text: str) -> tuple[float, float]:
+        """The chances that a text asks about the user's life, and that it tells of it."""
+        if known := self._routes.get(hash(text)):
+            return known
+        if len(self._routes) > _REMEMBERED_ROUTES:
+            self._routes.clear()
+        route = self.models.router.route(text)
+        self._routes[hash(text)] = chances = (1 - route.asks["none"], route.flags["news"])
+        return chances

@@ -1,0 +1,67 @@
+"""Second steps: "my niece" leads to a name, and the name to what was said of her without that word."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from edge_assistant.inference.words import split_words
+from edge_assistant.memory.search import Query
+from edge_assistant.recall.finder import Finder, Found
+from edge_assistant.text import content_words
+
+_STARTS, _ENDS, _KEPT = 3, 3, 2
+_START_WORDS = 35
+_DISCOUNT = 0.8  # Two steps are less sure than one.
+
+
+class Step(NamedTuple):
+    start: Found
+    end: Found  # It is scored as read after `start`.
+
+
+def second_steps(finder: Finder, query: Query, ranked: Sequence[Found]) -> list[Step]:
+    """The likeliest pairs of one of the best rows and another that shares a name with it."""
+    starts = list({one.source: one for one in reversed(ranked[:_STARTS]) if finder.tells(one)}.values())
+    steps = [Step(start, end) for start in starts for end in _linked(finder, query, start)]
+    joined = {
+        replace(end.row, text=f"{start.row.text} {end.row.text}", fact=None, answer=None): Step(start, end)
+        for start, end in steps
+    }
+    read = [Found(row, max(step.start.cosine, step.end.cosine)) for row, step in joined.items()]
+    best: dict[object, Step] = {}
+    for one in finder.answering(query.text, read):
+        start, end = joined[replace(one.row, answer=None)]
+        is_in_end = (one.row.answer or "") in end.row.dated_text
+        scored = replace(end, row=replace(end.row, answer=one.row.answer), score=_DISCOUNT * one.score * is_in_end)
+        best.setdefault(end.source, Step(start, scored))
+    return list(best.values())[:_KEPT]
+
+
+def _linked(finder: Finder, query: Query, start: Found) -> list[Found]:
+    text = finder.in_own_words(start, _START_WORDS).row.text
+    names, words = _names(text) - content_words(query.text), content_words(text) - content_words(query.text)
+    passages = finder.store.passages
+    scores = passages.matching(f"{' '.join(sorted(names))} {' '.join(sorted(words))}", 4 * _ENDS)
+    entries = sorted(
+        passages.fetch(scores), key=lambda entry: (not names & content_words(entry.text), -scores[entry.id])
+    )
+    ends = []
+    for entry in entries:
+        message = finder.store.chats.get(entry.owner_id)
+        if message is None or message.id == start.row.message_id or finder.is_asking(message):
+            continue
+        for one in finder.of_message(message, query, entry.text):
+            shared = content_words(one.row.text) & words
+            if not one.row.outdated and (shared & names or len(shared) > 1) and finder.tells(one):
+                ends.append(one)
+                break
+        if len(ends) == _ENDS:
+            break
+    return ends
+
+
+def _names(text: str) -> set[str]:
+    """Its capitalised words. Of someone who types no capitals, any word may be a name."""
+    if text.islower():
+        return content_words(text)
+    return content_words(" ".join(word.text for word in split_words(text) if word.text.istitle()))

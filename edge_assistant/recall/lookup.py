@@ -1,0 +1,102 @@
+"""One thing that the user told: what holds now, or what held before. The generator words it from a few lines."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from edge_assistant.memory.search import Query
+from edge_assistant.recall import wording
+from edge_assistant.recall.evidence import Evidence, Row
+from edge_assistant.recall.finder import Finder, Found, best_first, distinct
+from edge_assistant.recall.intent import Intent
+from edge_assistant.recall.links import second_steps
+
+FACTS_READ, MESSAGES_READ = 8, 6
+# Scores: at the first, little else is shown; `ask` needs the second; under the third, nothing was told.
+_SURE, _ANSWERS, _MAY_ANSWER = 0.75, 0.35, 0.06
+_RIVAL = 0.12
+_SURELY_PERSONAL = 0.85
+_SHOWN_IF_SURE, _SHOWN, _ALWAYS_SHOWN, _CONTEXT_WORDS = 3, 5, 2, 40
+
+
+def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequence[Found] = ()) -> Evidence:
+    """`also` is what another judge found. `said` is what the user has written in this chat."""
+    query = finder.query(intent.question, intent.at)
+    found = finder.near(query, facts=FACTS_READ, messages=MESSAGES_READ)
+    if intent.ask == "former":
+        found += _predecessors(finder, found, query)
+    ranked = best_first([*finder.answering(intent.question, found), *also])
+    ranked = _with_outdated_marked(finder, ranked, intent)
+    is_plain = intent.ask in ("fact", "when") and not intent.follows
+    if is_plain and ranked and ranked[0].score > _SURE and not ranked[0].row.outdated:
+        rivals = [one for one in distinct(ranked) if one.score > _RIVAL and not one.row.outdated]
+        return _evidence(ranked[0].row, [one.row for one in rivals[:_SHOWN_IF_SURE]])
+
+    steps = second_steps(finder, query, distinct(ranked))
+    ranked = best_first([*ranked, *(step.end for step in steps)])
+    if not ranked or ranked[0].score < _MAY_ANSWER:
+        if _is_never_told(finder, intent, said):
+            nearest = [one.row for one in ranked[:1] if finder.tells(one) and not one.row.outdated]
+            return Evidence(tuple(nearest), reply=wording.never_told(nearest))
+        if intent.personal < _SURELY_PERSONAL:
+            return Evidence(purpose="answer")
+    best = _answer(ranked, intent, query)
+    bridges = [step.start.row for step in steps if step.end.row == best]
+    rows = [*bridges, *_in_context(finder, ranked, [one for step in steps for one in step])]
+    return _evidence(best, rows)
+
+
+def _evidence(best: Row | None, rows: Sequence[Row]) -> Evidence:
+    """The row that answers comes first, in place of any other wording of it."""
+    ordered = sorted(
+        rows, key=lambda row: best is None or row.message_id != best.message_id or row.said_at != best.said_at
+    )
+    shown = [one.row for one in distinct(map(Found, ordered))]
+    return Evidence(tuple(shown), answer=best and best.answer, purpose="answer")
+
+
+def _predecessors(finder: Finder, found: Sequence[Found], query: Query) -> list[Found]:
+    facts = [one.row.fact for one in found if one.row.fact]
+    return finder.of_facts([old for fact in facts for old in finder.store.facts.replaced_by(fact.id)[:2]], query)
+
+
+def _with_outdated_marked(finder: Finder, ranked: Sequence[Found], intent: Intent) -> list[Found]:
+    """Of several that answer, a later one may outdate an earlier, and then takes its score."""
+    answers = [one for one in ranked[:_SHOWN] if one.score > _RIVAL]
+    outdated = finder.outdated_among([one.row for one in answers], intent.at)
+    marked = [replace(one, row=replace(one.row, outdated=True)) if one.row in outdated else one for one in ranked]
+    current = [one for one in marked if not one.row.outdated]
+    if intent.ask != "former" and current and current[0].score > _ANSWERS:
+        return current if not intent.follows else marked
+    return marked
+
+
+def _is_never_told(finder: Finder, intent: Intent, said: Sequence[str]) -> bool:
+    if intent.personal < _SURELY_PERSONAL or intent.flags & {"follows", "foreign", "maths", "advice", "danger"}:
+        return False
+    verdicts = finder.models.reader.read(intent.question, [text for text in said[-12:] if text != intent.text])
+    return all(verdict.answers < _MAY_ANSWER for verdict in verdicts)
+
+
+def _answer(ranked: Sequence[Found], intent: Intent, query: Query) -> Row | None:
+    """The row whose words `ask` may give."""
+    if intent.ask != "former":
+        return next((one.row for one in ranked if one.score > _ANSWERS and not one.row.outdated), None)
+    answers = [one.row for one in ranked if one.score > _RIVAL]
+    if query.dates:
+        by_then = [row for row in answers if row.said_at.date() <= query.dates[0].last]
+        return max(by_then, key=lambda row: row.said_at, default=None)
+    outdated = (row for row in answers if row.outdated)
+    return next(outdated, ranked[0].row if ranked and ranked[0].score > _ANSWERS else None)
+
+
+def _in_context(finder: Finder, ranked: Sequence[Found], linked: Sequence[Found]) -> list[Row]:
+    """The best few messages in the user's own words. An outdated one comes with what replaced it."""
+    sources: dict[object, Found] = {}
+    for place, one in enumerate(ranked):
+        if len(sources) < _SHOWN - bool(linked) and (place < _ALWAYS_SHOWN or finder.tells(one)):
+            sources.setdefault(one.source, one)
+    rows: list[Row] = []
+    for one in [*sources.values(), *linked]:
+        rows.append(replace(finder.in_own_words(one, _CONTEXT_WORDS).row, outdated=one.row.outdated))
+        rows += finder.replacements(one)
+    return rows

@@ -1,0 +1,147 @@
+"""Lists, counts, totals, the most, the least and the average, worked out from the rows that qualify."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from itertools import groupby
+
+from edge_assistant.memory.amounts import Amount, amounts, in_shared_units
+from edge_assistant.recall import wording
+from edge_assistant.recall.days import asked_period
+from edge_assistant.recall.evidence import Evidence
+from edge_assistant.recall.finder import Finder
+from edge_assistant.recall.intent import Intent
+from edge_assistant.recall.lookup import look_up
+from edge_assistant.recall.tally import COUNTS, MAY_COUNT, Entry, judge, once_each
+
+Worded = tuple[str, str]  # The bare answer, and the sentence that gives it.
+_TERMS_SHOWN, _DOUBTS_SHOWN, _FOR_GENERATOR = 8, 3, 8
+_CONTEXT_WORDS = 30
+
+
+def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence:
+    period = asked_period(intent.text, intent.at)
+    # "And in March?" asks the last question again.
+    question = (intent.earlier or "") if intent.follows and period else intent.question
+    query = finder.query(question, intent.at)
+    judged = judge(finder, replace(query, dates=[period] if period else []))
+    within = [
+        entry for entry in judged.entries if not entry.row.outdated and (not period or entry.day.overlaps(period))
+    ]
+    likely = [entry for entry in within if entry.score > MAY_COUNT]
+    kept = once_each(finder, likely, question, by_item=intent.ask == "list")
+    sure = sorted((entry for entry in kept if entry.score > COUNTS), key=lambda entry: entry.day.likeliest)
+    doubtful = [entry for entry in kept if entry.score <= COUNTS][:_DOUBTS_SHOWN]
+    worded = _WAYS[intent.ask](sure) if sure else None
+    if worded is None or len(sure) < 2 or (intent.follows and not period):
+        return _for_generator(finder, intent, said, within, worded)
+    answer, sentence = worded
+    doubts = [entry.item if intent.ask == "list" and entry.item else wording.quoted(entry.row) for entry in doubtful]
+    reply = [
+        sentence,
+        f"I am not sure whether to include {wording.listed(doubts)}." if doubts else "",
+        "There may be more: I read only the closest of your messages." if judged.partial else "",
+    ]
+    return Evidence(
+        tuple(entry.row for entry in (*sure, *doubtful)), answer=answer, reply=" ".join(filter(None, reply))
+    )
+
+
+def _for_generator(
+    finder: Finder, intent: Intent, said: Sequence[str], within: Sequence[Entry], worded: Worded | None
+) -> Evidence:
+    """With so little found, the answer may be one stated fact, or lie in rows that the judge passed over."""
+    likely = [entry for entry in within if entry.score > MAY_COUNT]
+    single = look_up(finder, intent, said)
+    if not likely and single.reply:
+        return single
+    telling = (entry.found for entry in within[: 2 * _FOR_GENERATOR] if finder.tells(entry.found))
+    rows = {one.source: finder.in_own_words(one, _CONTEXT_WORDS).row for one in reversed(list(telling))}
+    stated = single.rows[:2] if single.answer else ()
+    others = [
+        row for row in reversed(rows.values()) if row.message_id not in {one.message_id for one in stated} - {None}
+    ]
+    answer = single.answer or (worded and worded[0])
+    return Evidence((*stated, *others)[:_FOR_GENERATOR], answer=answer, purpose="gather")
+
+
+def _list(entries: Sequence[Entry]) -> Worded:
+    items = [entry.item or wording.quoted(entry.row) for entry in entries]
+    return wording.listed(items), f"From what you've told me: {wording.listed(items)}."
+
+
+def _count(entries: Sequence[Entry]) -> Worded:
+    sizes = [entry.quantity or entry.amount for entry in entries]
+    if all(size and not size.is_money for size in sizes) and any(entry.quantity for entry in entries):
+        return _total(entries) or ("", "")
+    counts = [(entry.quantity.value if entry.quantity else 1) * (-1 if entry.subtracts else 1) for entry in entries]
+    count = str(Amount(Decimal(sum(counts))))
+    items = [entry.item for entry in entries]
+    named = items if all(items) and len(set(items)) == len(items) else [wording.short(entry.day) for entry in entries]
+    details = f": {wording.listed(named)}" if len(named) <= _TERMS_SHOWN else ""
+    return count, f"{count} in total, from what you've told me{details}."
+
+
+def _measured(entries: Sequence[Entry]) -> list[list[tuple[Entry, Amount]]]:
+    """The rows that have an amount, by unit. Where the reader marked none, a row's only number serves."""
+    found = [(entry, entry.amount or entry.quantity or _only_amount(entry)) for entry in entries]
+    pairs = [(entry, amount) for entry, amount in found if amount]
+    shared = zip([entry for entry, _ in pairs], in_shared_units([amount for _, amount in pairs]), strict=True)
+    by_unit = groupby(sorted(shared, key=lambda pair: pair[1].unit), key=lambda pair: pair[1].unit)
+    return sorted((list(group) for _, group in by_unit), key=len, reverse=True)
+
+
+def _only_amount(entry: Entry) -> Amount | None:
+    found = amounts(entry.row.text)
+    likeliest = [one for one in found if one.is_money] or found
+    return likeliest[0] if len(likeliest) == 1 else None
+
+
+def _by_unit(
+    entries: Sequence[Entry], work_out: Callable[[list[tuple[Entry, Amount]]], Worded], lead: str
+) -> Worded | None:
+    groups = _measured(entries)
+    counted = sum(map(len, groups))
+    if counted < min(2, len(entries)):
+        return None
+    answers, parts = zip(*map(work_out, groups), strict=True)
+    missing = f" You gave no amount for {len(entries) - counted} more." if counted < len(entries) else ""
+    return " and ".join(answers), f"{lead} {', and '.join(parts)}.{missing}"
+
+
+def _total(entries: Sequence[Entry]) -> Worded | None:
+    def work_out(group: list[tuple[Entry, Amount]]) -> Worded:
+        total = replace(group[0][1], value=Decimal(sum(-a.value if entry.subtracts else a.value for entry, a in group)))
+        terms = " ".join(f"{'-' if entry.subtracts else '+'} {amount}" for entry, amount in group).removeprefix("+ ")
+        working = f" ({terms})" if len(group) <= _TERMS_SHOWN else f" over {len(group)} entries"
+        return str(total), f"{total}{working if len(group) > 1 else ''}"
+
+    return _by_unit(entries, work_out, "From what you've told me, that comes to a total of")
+
+
+def _average(entries: Sequence[Entry]) -> Worded | None:
+    def work_out(group: list[tuple[Entry, Amount]]) -> Worded:
+        mean = replace(group[0][1], value=Decimal(sum(amount.value for _, amount in group)) / len(group))
+        return str(mean), f"{mean}, over {len(group)} {'entries' if len(group) > 1 else 'entry'}"
+
+    return _by_unit([entry for entry in entries if not entry.subtracts], work_out, "On average, that is")
+
+
+def _extreme(sign: int, word: str) -> Callable[[Sequence[Entry]], Worded | None]:
+    def work_out(group: list[tuple[Entry, Amount]]) -> Worded:
+        entry, amount = max(group, key=lambda pair: sign * pair[1].value)
+        answer = f"{entry.item}, {amount}" if entry.item else str(amount)
+        return answer, f"{amount} ({wording.short(entry.day)}): {wording.quoted(entry.row)}"
+
+    lead = f"Of those you've told me about, the {word} is"
+    return lambda entries: _by_unit([entry for entry in entries if not entry.subtracts], work_out, lead)
+
+
+_WAYS: dict[str, Callable[[Sequence[Entry]], Worded | None]] = {
+    "list": _list,
+    "count": _count,
+    "total": _total,
+    "average": _average,
+    "most": _extreme(1, "highest"),
+    "least": _extreme(-1, "lowest"),
+}

@@ -1,0 +1,135 @@
+"""The rows of a list, count or total: each candidate judged, kept to the period, and each event counted once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from edge_assistant.inference.reader import Tally
+from edge_assistant.memory.amounts import Amount, amount_at
+from edge_assistant.memory.search import Query
+from edge_assistant.recall import blend
+from edge_assistant.recall.days import Day, day_of
+from edge_assistant.recall.evidence import Row
+from edge_assistant.recall.finder import Finder, Found
+from edge_assistant.text import content_words
+
+COUNTS, MAY_COUNT = 0.5, 0.25
+FIRST_PAGE, _PAGE, _MOST = 30, 15, 300  # Messages
+_FACTS = 20
+_REPEATS = 0.5
+_PAIRS_READ = 60
+
+
+@dataclass(frozen=True)
+class Entry:
+    found: Found
+    day: Day
+    item: str = ""
+    amount: Amount | None = None
+    quantity: Amount | None = None
+    subtracts: bool = False
+
+    @property
+    def row(self) -> Row:
+        return self.found.row
+
+    @property
+    def score(self) -> float:
+        return self.found.score
+
+
+@dataclass(frozen=True)
+class Judged:
+    entries: list[Entry]  # Every candidate, best first.
+    partial: bool = False  # Rows were still qualifying when the limit was reached.
+
+
+def judge(finder: Finder, query: Query, *, first_page: int = FIRST_PAGE, most: int = _MOST) -> Judged:
+    """Reads on down the results for as long as rows qualify."""
+    entries: list[Entry] = []
+    for page in pages(finder, query, first_page, most):
+        judged = _entries(finder, query.text, page, max((entry.found.cosine for entry in entries), default=0.0))
+        entries += judged
+        last_half = judged[len(judged) // 2 :] if len(judged) == len(entries) else judged
+        if not any(entry.score > COUNTS for entry in last_half):
+            return Judged(_best_first(entries))
+    sources = {entry.found.source for entry in entries}
+    return Judged(_best_first(entries), partial=len(sources) > most - _PAGE)
+
+
+def pages(finder: Finder, query: Query, first_page: int, most: int) -> Iterator[list[Found]]:
+    """The first page also has the facts that say more than their sentences, as where a pronoun was resolved."""
+    hits = finder.search.messages(query, first_page)
+    facts = finder.of_facts([fact for fact, _ in finder.search.facts(query, _FACTS, hits)[:_FACTS]], query)
+    read: set[int] = set()
+    while unread := [hit for hit in hits if hit.message.id not in read][: _PAGE if read else first_page]:
+        page = [one for hit in unread for one in finder.of_message(hit.message, query, hit.passage)]
+        yield page if read else [*(one for one in facts if _says_more(one, page)), *page]
+        read |= {hit.message.id for hit in unread}
+        if len(read) >= most:
+            return
+        if len(hits) < len(read) + _PAGE:
+            hits = finder.search.messages(query, most)
+
+
+def _says_more(fact: Found, page: Sequence[Found]) -> bool:
+    behind = [one.row.text for one in page if fact.row.fact in one.facts and not one.row.outdated]
+    return not behind or len(content_words(fact.row.text) - content_words(behind[0])) > 1
+
+
+def _entries(finder: Finder, question: str, page: Sequence[Found], best_cosine: float) -> list[Entry]:
+    tallies = finder.models.reader.tally(question, [one.row.text for one in page])
+    scores = blend.COUNTS.of(finder.features(question, page, [tally.counts for tally in tallies], best_cosine))
+    entries = [
+        _entry(replace(one, score=p), tally, question) for one, tally, p in zip(page, tallies, scores, strict=True)
+    ]
+    return [entry for entry in entries if entry.score < MAY_COUNT / 4 or not _is_asking(finder, entry.row)]
+
+
+def _is_asking(finder: Finder, row: Row) -> bool:
+    return row.message is not None and finder.is_asking(row.message)
+
+
+def _entry(found: Found, tally: Tally, question: str) -> Entry:
+    text = found.row.text
+    amount, quantity = amount_at(text, tally.amount), amount_at(text, tally.quantity)
+    return Entry(found, day_of(found.row, tally.item or question), tally.item, amount, quantity, tally.subtracts > 0.5)
+
+
+def _best_first(entries: Sequence[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: -entry.score)
+
+
+def once_each(finder: Finder, entries: Sequence[Entry], question: str, *, by_item: bool) -> list[Entry]:
+    """Of the tellings of one event, the first in `entries`. `by_item` makes all mentions of one item the same."""
+    asked = content_words(question)
+    verdicts = {pair: _is_same(*pair, asked, by_item) for pair in combinations(entries, 2)}
+    unsettled = [pair for pair, verdict in verdicts.items() if verdict is None][:_PAIRS_READ]
+    in_order = [sorted(pair, key=lambda entry: entry.row.said_at) for pair in unsettled]
+    relations = finder.models.reader.relate([(later.row.text, earlier.row.text) for earlier, later in in_order])
+    verdicts |= {pair: relation.repeats > _REPEATS for pair, relation in zip(unsettled, relations, strict=True)}
+    kept: list[Entry] = []
+    for entry in entries:
+        if not any(verdicts[other, entry] for other in kept):
+            kept.append(entry)
+    return kept
+
+
+def _is_same(one: Entry, other: Entry, asked: set[str], by_item: bool) -> bool | None:
+    """None where only reading both can tell."""
+    items = [content_words(entry.item) - asked for entry in (one, other)]
+    same_item = all(items) and (items[0] <= items[1] or items[1] <= items[0])
+    if by_item and same_item:
+        return True
+    if one.subtracts != other.subtracts or (one.amount and other.amount and one.amount.value != other.amount.value):
+        return False
+    if one.found.source == other.found.source:
+        return same_item or not all(items) or bool(set(one.found.facts) & set(other.found.facts))
+    if one.day.stated and other.day.stated and not one.day.overlaps(other.day):
+        return False
+    if same_item:
+        return True
+    if all(items):
+        return False if not one.day.overlaps(other.day) else None
+    is_near = one.day.overlaps(other.day) or abs(one.day.likeliest - other.day.likeliest).days <= 3
+    return None if is_near else False
