@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_assistant.inference.exchange import Reading
-from edge_assistant.inference.words import LINE_BREAK, Word
-from edge_assistant.text import STOP_WORDS
+from edge_assistant.inference.words import LINE_BREAK, Word, sentences
+from edge_assistant.text import STOP_WORDS, content_words
 
+MAX_FACT_WORDS = 30
+Flags = NDArray[np.bool_]
 _NEGATION = re.compile(r"not|never|cannot|\w+n't|(?:do|does|did|ca|wo|have|has|is|are|was|ai)nt")
+_EVIDENCE_WORDS, _EVIDENCE_SENTENCES = 45, 3
 
 
 class Written(NamedTuple):
@@ -19,17 +23,29 @@ class Written(NamedTuple):
     place: int | None  # In the source, if the word is there.
 
 
-def phrase(written: Sequence[Written], source: Sequence[Word], lower: NDArray[np.bool_]) -> str:
-    """`lower` marks the source words whose capital only shows that a sentence began."""
+def bare_verb(verb: str) -> str:
+    """The verb without its third-person ending: "studies" becomes "study"."""
+    return re.sub(r"(?:(?<=ss|sh|ch|zz)e|(?<=[xo])e)?s$", "", re.sub(r"(?<=\w\w)ies$", "ys", verb))
+
+
+def phrase(written: Sequence[Written], source: Sequence[Word], lower: Flags, bare: Flags) -> str:
+    """`lower` marks the source words whose capital only shows that a sentence began.
+
+    `bare` marks the verbs of a line about the user in the third person, such as "Plays chess".
+    """
     text, last = "", None
-    for key, place in written:
+    for (key, place), following in zip_longest(written, [word.key for word in written[1:]]):
         word = key if place is None else source[place].text
         if key == "i":
             word = "I"
+        elif key in ("a", "an") and following and place is None:
+            word = "an" if re.match(r"[aio]|e(?!u)|u(?!ni|s[eu])|hour", following) else "a"
         elif key == LINE_BREAK:
             word = ""
         elif place is not None and lower[place] and source[place].opens_sentence and word[1:] == word[1:].lower():
             word = word.lower()
+        if place is not None and bare[place] and written[0].key == "i":
+            word = bare_verb(word.lower())
         if place is not None and place - 1 == last:
             joined = source[place - 1].end == source[place].start
         else:
@@ -37,7 +53,8 @@ def phrase(written: Sequence[Written], source: Sequence[Word], lower: NDArray[np
         text += word if joined else f" {word}"
         last = place
     first, _, rest = " ".join(text.split()).rstrip(",;:").partition(" ")
-    text = f"{first.capitalize() if first.isalpha() and first.islower() else first} {rest}".strip()
+    plain = first.islower() and re.sub("['’]", "", first).isalpha()
+    text = f"{first.capitalize() if plain else first} {rest}".strip()
     return text if text.endswith(".") else f"{text}."
 
 
@@ -55,5 +72,23 @@ def drops_negation(written: Sequence[Written], reading: Reading) -> bool:
     if any(_NEGATION.fullmatch(key) or key in ("no", "without") for key, _ in written):
         return False
     copied = {place for key, place in written if key not in STOP_WORDS}
-    first = len(reading.previous) + len(reading.lead)
+    first = len(reading.source) - len(reading.words)
     return any(_NEGATION.fullmatch(word.key) and place + 1 in copied for place, word in enumerate(reading.words, first))
+
+
+def evidence(text: str, fact: str) -> str:
+    """The part of `text` against which to check a fact: all of a short text, or the sentences that it copies from."""
+    if len(text.split()) <= _EVIDENCE_WORDS:
+        return " ".join(text.split())
+    parts = sentences(text)
+    words = [content_words(part) for part in parts]
+    wanted, chosen = content_words(fact), list[int]()
+    while len(chosen) < _EVIDENCE_SENTENCES:
+        best = max(reversed(range(len(parts))), key=lambda i: len(words[i] & wanted))
+        if chosen and not words[best] & wanted:
+            break
+        chosen.append(best)
+        wanted -= words[best]
+    if len(chosen) == 1 and chosen[0]:  # The sentence before may say whom this one is about.
+        chosen.append(chosen[0] - 1)
+    return " ".join(" ".join(parts[i] for i in sorted(set(chosen))).split())

@@ -8,21 +8,21 @@ from pathlib import Path
 import numpy as np
 
 from edge_assistant.inference.exchange import END, END_OF_FACT, START, UNKNOWN, Vocabulary, encode_exchange, readings
-from edge_assistant.inference.phrasing import Written, drops_negation, is_grounded, phrase
+from edge_assistant.inference.phrasing import MAX_FACT_WORDS, Written, drops_negation, is_grounded, phrase
 from edge_assistant.inference.runtime import open_session, open_tokenizer
 from edge_assistant.inference.shipped import shipped_model
 from edge_assistant.inference.words import Word
 
-_MAX_FACT_WORDS = 30
 _MAX_STEPS = 120
-_SURE = 0.45
 
 
 @dataclass(frozen=True)
 class Summary:
-    facts: list[str]
-    secret: float  # The probability that the message gives a secret.
-    doubtful: list[str]  # Facts after the first whose wording was a close call. Most garbled ones are such.
+    confidence: dict[str, float]  # Each fact in order, with the probability of its wording.
+
+    @property
+    def facts(self) -> list[str]:
+        return list(self.confidence)
 
 
 class Summarizer:
@@ -33,25 +33,22 @@ class Summarizer:
         self._tokenizer = open_tokenizer(folder / "tokenizer.json")
         self._vocabulary = Vocabulary(**json.loads((folder / "vocabulary.json").read_bytes()))
 
-    def summarize(self, message: str, previous: str | None = None) -> Summary:
-        facts: dict[str, str] = {}
-        secret, doubtful = 0.0, []
-        for reading in readings(previous, message):
-            source = [*reading.previous, *reading.lead, *reading.words]
+    def summarize(self, message: str, previous: str | None = None, earlier: Sequence[str] = ()) -> Summary:
+        """`previous` is the assistant's last reply, and `earlier` the user's messages before it, oldest first."""
+        facts: dict[str, tuple[str, float]] = {}
+        for reading in readings(previous, message, earlier):
+            source = reading.source
             arrays = encode_exchange(reading, self._tokenizer, self._vocabulary)
-            *encoded, lower, window_secret = self._encoder.run(None, {k: v[None] for k, v in arrays.items()})
-            secret = max(secret, float(window_secret[0]))
+            *encoded, lower, bare = self._encoder.run(None, {name: array[None] for name, array in arrays.items()})
             for written, probability in self._decode(source, arrays["words"][:, 1], encoded):
-                fact = phrase(written, source, lower[0] > 0)
+                fact = phrase(written, source, lower[0] > 0, bare[0] > 0)
                 if (
                     is_grounded(written, reading)
                     and not drops_negation(written, reading)
-                    and 1 < len(fact.split()) <= _MAX_FACT_WORDS
+                    and 1 < len(fact.split()) <= MAX_FACT_WORDS
                 ):
-                    if facts and probability < _SURE:
-                        doubtful.append(fact)
-                    facts.setdefault(fact.casefold(), fact)
-        return Summary(list(facts.values()), secret, doubtful)
+                    facts.setdefault(fact.casefold(), (fact, probability))
+        return Summary(dict(facts.values()))
 
     def _decode(
         self, source: Sequence[Word], ids: np.ndarray, encoded: list[np.ndarray]

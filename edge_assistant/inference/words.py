@@ -1,6 +1,7 @@
 """Splits text into words, sentences and windows, keeping each word's place so that it can be copied as typed."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -59,3 +60,10 @@ def windows(words: Sequence[Word], size: int) -> Iterator[Sequence[Word]]:
         start = end
     if words:
         yield words[start:]
+
+
+def sentences(text: str) -> list[str]:
+    """The text's sentences and lines, as typed."""
+    starts = [word.start for word in split_words(text) if word.opens_sentence]
+    parts = (text[start:end].strip() for start, end in pairwise([*starts, len(text)]))
+    return [part for part in parts if part]

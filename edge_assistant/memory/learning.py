@@ -1,155 +1,85 @@
 """Turns saved messages into facts and search entries. Each message is finished in one transaction, so work resumes."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edge_assistant.errors import InputError
 from edge_assistant.inference.shipped import manifest
-from edge_assistant.inference.words import split_words, windows
-from edge_assistant.memory.dates import periods
-from edge_assistant.memory.revision import NewFact, Revision, revise
-from edge_assistant.memory.secrets import find_secrets, mentions_secret
+from edge_assistant.memory.dates import as_meant, periods
+from edge_assistant.memory.extraction import first_person
+from edge_assistant.memory.lessons import Lesson, read
+from edge_assistant.memory.revision import NewFact, Revision, revise, same_subject, withdrawn
+from edge_assistant.memory.secrets import TURNS, Secrets
 from edge_assistant.memory.specialists import Specialists
-from edge_assistant.storage.records import Fact, Message
+from edge_assistant.memory.updates import with_details
+from edge_assistant.storage.records import Fact, Marks, Message
 from edge_assistant.storage.store import Store
 from edge_assistant.text import content_words
 
 Progress = Callable[[int, int], object]  # Called with how much is done, and the total.
-_PASSAGE_WORDS = 90
-_CONTEXT_WORDS, _CHECKED_WORDS = 25, 60
-_SAID = 0.15
+Outcome = TypeVar("Outcome")
+_Step = Callable[[list[int]], None]
 _BATCH = 32
 _BATCH_CHARACTERS = 1500  # About a second of work, which is what stopping waits for and a crash loses.
-
-
-@dataclass
-class _Lesson:
-    """What a message adds to the store."""
-
-    message: Message
-    facts: list[str]
-    passages: list[str]
-    secret: bool
-
-    @property
-    def at(self) -> datetime:
-        return self.message.said_at
-
-    @property
-    def context(self) -> str:
-        text = self.message.text
-        return text if len(self.facts) == 1 and len(text.split()) <= _CONTEXT_WORDS and not self.secret else ""
+_REVIEW_SECONDS = 20  # How long one opening of an older store spends on reading it with the present models.
 
 
 class Learner:
     def __init__(self, store: Store, models: Specialists) -> None:
         self._store, self._db, self._models = store, store.db, models
+        self.secrets = Secrets(store, models)
 
     def learn(self, message: Message) -> list[Fact]:
         """Finish a user's message, unless that is done already. Returns the facts that it added."""
-        self._learn([message])
+        self._learn([message.id])
         return self._store.facts.learned_from([message.id])
-
-    def _learn(self, messages: Sequence[Message]) -> None:
-        """The outcome is that of learning each in turn, with one call of the encoder and fewer commits."""
-        lessons = [lesson for lesson in map(self._read, messages) if lesson]
-        if not lessons:
-            return
-        texts = list(dict.fromkeys(text for lesson in lessons for text in (*lesson.facts, *lesson.passages)))
-        vectors = dict(zip(texts, self._models.encoder.passages(texts), strict=True))
-        waiting: list[_Lesson] = []
-        for lesson in lessons:
-            if lesson.facts and any(earlier.facts for earlier in waiting):  # It must be compared with those.
-                self._save(waiting, vectors)
-                waiting = []
-            waiting.append(lesson)
-        self._save(waiting, vectors)
-
-    def _read(self, message: Message) -> _Lesson | None:
-        if not self._store.backlog.is_unfinished(message):
-            return None
-        learned = self._store.backlog.is_learned(message)
-        if learned:
-            texts, secret = [fact.text for fact in self._store.facts.mentioned_in(message.id)], message.secret
-        else:
-            texts, secret = self._extract(message)
-        return _Lesson(message, [] if learned else texts, [] if secret else _passages(message.text, texts), secret)
-
-    @contextmanager
-    def revising(self, facts: Sequence[NewFact]) -> Iterator[list[Revision]]:
-        """A write transaction, with each fact's revision against the store as that transaction finds it.
-
-        The reader runs before the lock is taken, and again under it only if another writer added a fact meanwhile.
-        """
-        stamp = self._store.fact_entries.stamp()
-        revisions = [revise(fact, self._store, self._models) for fact in facts]
-        with self._db.transaction():
-            if self._store.fact_entries.stamp() != stamp:
-                revisions = [revise(fact, self._store, self._models) for fact in facts]
-            yield revisions
-
-    def _save(self, lessons: Sequence[_Lesson], vectors: Mapping[str, NDArray[np.float32]]) -> None:
-        stated = [
-            (lesson, NewFact(text, lesson.at, periods(text, lesson.at), vectors[text], lesson.context))
-            for lesson in lessons
-            for text in lesson.facts
-        ]
-        with self.revising([fact for _, fact in stated]) as revisions:
-            # Another process may have finished a message, or erased part of it, while the models ran.
-            waiting = [lesson for lesson in lessons if self._store.backlog.is_unfinished(lesson.message)]
-            for (lesson, fact), revision in zip(stated, revisions, strict=True):
-                if lesson in waiting:
-                    self.keep(fact, revision, lesson.message.id)
-            for lesson in waiting:
-                message = lesson.message
-                self._store.passages.put(message.id, lesson.passages, np.array([vectors[p] for p in lesson.passages]))
-                self._store.chats.hide(message.id, [(0, len(message.text))] if lesson.secret else [])
-                self._store.backlog.finish(message.id)
-        self._store.passages.index.sync()
 
     def judge(self, reply: Message) -> None:
         """Look for secrets in a saved reply."""
-        self._store.chats.hide(reply.id, [(0, len(reply.text))] if find_secrets(reply.text) else [])
+        self._judge([reply.id])
 
-    def _extract(self, message: Message) -> tuple[list[str], bool]:
-        """The message's facts, and whether it gives a secret."""
-        previous = self._store.chats.previous_text(message)
-        summary = self._models.summarizer.summarize(message.text, previous)
-        if summary.doubtful and len(message.text.split()) <= _CHECKED_WORDS:
-            # A doubtful fact stays only if the reader agrees that the exchange says it.
-            said = f"{(previous or '')[-100:]} {message.text}".strip()
-            relations = self._models.reader.relate([(said, fact) for fact in summary.doubtful])
-            unsaid = {
-                fact for fact, relation in zip(summary.doubtful, relations, strict=True) if relation.repeats < _SAID
-            }
-            summary = replace(summary, facts=[fact for fact in summary.facts if fact not in unsaid])
-        values = find_secrets(message.text, previous)
-        cued = mentions_secret(f"{(previous or '')[-200:]} {message.text}")
-        if not values and summary.secret < (0.5 if cued else 0.97):
-            return [fact for fact in summary.facts if not find_secrets(fact)], False
-        # Where only the model saw the secret, any word that is not plain letters may be it.
-        barred = content_words(" ".join(values or re.findall(r"\S*\d\S*", message.text)))
-        return [fact for fact in summary.facts if not (content_words(fact) & barred or mentions_secret(fact))], True
+    def overrule(self, message_id: int, value: str | None, *, secret: bool) -> Message:
+        """Take the user's word on whether a value in a message, or all of the message, is a secret."""
+        self._judge([message_id])
+        self.secrets.overrule(self._message(message_id), value, secret=secret)
+        self._learn([message_id])
+        self.catch_up(imports=False)
+        return self._message(message_id)
 
-    def add(self, text: str, at: datetime) -> Fact:
+    def add(self, text: str, at: datetime, *, harmless: bool = False) -> Fact:
         """Keep a fact as the user worded it. If it repeats a current fact word for word, that one is returned."""
-        new = NewFact(text, at, periods(text, at), self._models.encoder.passages([text])[0])
+        new = self._own_fact(text, at, harmless)
         with self.revising([new]) as [revision]:
             if revision.repeats and content_words(revision.repeats.text) != content_words(text):
                 revision.repeats = None
             return self.keep(new, revision, None)
 
-    def edit(self, old: Fact, text: str, at: datetime) -> Fact:
-        known = {period.phrase: period for period in old.dates}  # "Yesterday" still means the day that it meant.
-        dates = [known.get(period.phrase, period) for period in periods(text, at)]
-        new = NewFact(text, at, dates, self._models.encoder.passages([text])[0])
+    def edit(self, old: Fact, text: str, at: datetime, *, harmless: bool = False) -> Fact:
+        new = self._own_fact(text, at, harmless)
         with self._db.transaction():
-            return self.keep(new, Revision(replaces=[old]), None)
+            return self.keep(replace(new, dates=as_meant(new.dates, old.dates)), Revision(replaces=[old]), None)
+
+    def first_person(self, line: str) -> str:
+        return first_person(line, self._models)
+
+    def new_facts(self, texts: Sequence[str], times: Sequence[datetime]) -> list[NewFact]:
+        """Worded facts with their dates, vectors and marks, ready for `revising` and `keep`."""
+        described = zip(texts, times, self._models.encoder.passages(texts), self._marks(texts), strict=True)
+        return [NewFact(text, at, periods(text, at), vector, marks=marks) for text, at, vector, marks in described]
+
+    @contextmanager
+    def revising(self, facts: Sequence[NewFact]) -> Iterator[list[Revision]]:
+        """A write transaction, with each fact's revision against the store as that transaction finds it."""
+        with self._settled(lambda: [revise(fact, self._store, self._models) for fact in facts]) as revisions:
+            yield revisions
 
     def keep(self, new: NewFact, revision: Revision, message_id: int | None) -> Fact:
         facts = self._store.facts
@@ -160,66 +90,164 @@ class Learner:
         fact = still_current(revision.repeats)
         if fact is None:
             fact = facts.add(new.text, new.at, new.dates, message_id)
+            facts.mark(fact.id, new.marks)
             self._index(fact, new.vector[None])
             if newer := still_current(revision.replaced_by):
                 facts.replace(fact.id, newer.id)
         for old in filter(None, map(still_current, revision.replaces)):
             facts.replace(old.id, fact.id)
+            if old in new.corrects and not same_subject(new, old):  # It never was so, and outdated nothing.
+                for earlier in facts.replaced_by(old.id):
+                    facts.replace(earlier.id, None)
         if message_id:
             facts.mention(message_id, fact.id)
         return facts.get(fact.id)
 
-    def _index(self, fact: Fact, vectors: NDArray[np.float32]) -> None:
-        if self._store.backlog.claim(fact.id):
-            self._store.fact_entries.put(fact.id, [fact.text], vectors)
-
     def catch_up(self, progress: Progress | None = None, *, imports: bool = True) -> None:
-        """Finish interrupted work, oldest first, and re-encode what another encoder encoded.
+        """Finish interrupted work, oldest first, and let the present models read what earlier ones did.
 
-        Without `imports`, an import's own backlog is left to the import.
+        Without `imports`, an import's own backlog is left to the import, and a long review to later calls.
         """
         backlog = self._store.backlog
         backlog.expect_encoder(manifest()["encoder"]["encoder.onnx"])
-        facts = list(self._store.facts.by_id(backlog.fact_ids(imports=imports)).values())
-        sizes = backlog.message_sizes(imports=imports)
-        done, total = len(facts), len(facts) + len(sizes)
-        report = progress or (lambda *_: None)
-        for start in range(0, len(facts), _BATCH):
-            batch = facts[start : start + _BATCH]
-            vectors = self._models.encoder.passages([fact.text for fact in batch])
-            with self._db.transaction():
-                for fact, vector in zip(batch, vectors, strict=True):
-                    self._index(fact, vector[None])
-            self._store.fact_entries.index.sync()
-            report(start + len(batch), total)
-        for ids in _batches(sizes):
-            messages = self._store.chats.by_id(ids)
-            self._learn([messages[id_] for id_ in ids if id_ in messages])
-            report(done := done + len(ids), total)
+        review = [
+            *_steps(self._review_facts, backlog.unmarked_sizes(imports=imports)),
+            *_steps(self._judge, backlog.unjudged_sizes(imports=imports)),
+        ]
+        _run(review, progress, None if imports else _REVIEW_SECONDS)
+        learning = [
+            *_steps(self._index_facts, backlog.fact_sizes(imports=imports)),
+            *_steps(self._learn, backlog.message_sizes(imports=imports)),
+        ]
+        _run(learning, progress, None)
         backlog.end_redoing()
 
+    @contextmanager
+    def _settled(self, work_out: Callable[[], list[Outcome]]) -> Iterator[list[Outcome]]:
+        """The models run before the lock is taken, and again under it only if another writer added a fact meanwhile."""
+        stamp = self._store.fact_entries.stamp()
+        outcome = work_out()
+        with self._db.transaction():
+            yield outcome if self._store.fact_entries.stamp() == stamp else work_out()
 
-def _batches(sizes: Iterable[tuple[int, int]]) -> Iterator[list[int]]:
-    """The ids of messages, given with their lengths, in runs that are short in both."""
+    def _message(self, message_id: int) -> Message:
+        message = self._store.chats.get(message_id)
+        if message is None:
+            raise InputError(f"There is no message {message_id}. See: edge-assistant chats show --json")
+        return message
+
+    def _own_fact(self, text: str, at: datetime, harmless: bool) -> NewFact:
+        if not harmless and self.secrets.find(text):
+            raise InputError(
+                "That looks like a secret, and secrets are never kept as facts. Use a password manager, or "
+                "--not-secret if it is harmless."
+            )
+        return self.new_facts([text], [at])[0]
+
+    def _marks(self, texts: Sequence[str]) -> list[Marks]:
+        return [Marks(**marks._asdict()) for marks in self._models.router.marks(texts)] if texts else []
+
+    def _judge(self, ids: Iterable[int]) -> None:
+        if waiting := self._store.backlog.unjudged(ids):
+            self.secrets.judge(waiting)
+
+    def _review_facts(self, ids: list[int]) -> None:
+        """Mark facts that an earlier release learned or a backup brought, and hide any secret in them."""
+        facts = list(self._store.facts.by_id(ids).values())
+        secrets = [self.secrets.find(fact.text) for fact in facts]
+        marks = self._marks([fact.text for fact in facts])
+        with self._db.transaction():
+            for fact, spans, its_marks in zip(facts, secrets, marks, strict=True):
+                if spans:
+                    self.secrets.hide_in(fact, spans)
+                self._store.facts.mark(fact.id, replace(its_marks, about="") if spans else its_marks)
+
+    def _index_facts(self, ids: list[int]) -> None:
+        facts = list(self._store.facts.by_id(ids).values())
+        vectors = self._models.encoder.passages([fact.text for fact in facts])
+        with self._db.transaction():
+            for fact, vector in zip(facts, vectors, strict=True):
+                self._index(fact, vector[None])
+        self._store.fact_entries.index.sync()
+
+    def _index(self, fact: Fact, vectors: NDArray[np.float32]) -> None:
+        if self._store.backlog.claim(fact):
+            self._store.fact_entries.put(fact.id, [fact.text], vectors)
+
+    def _learn(self, ids: list[int]) -> None:
+        """The outcome is that of learning each in turn, with fewer commits."""
+        backlog = self._store.backlog
+        context = [turn.id for message in backlog.unfinished(ids) for turn in backlog.turns_before(message, TURNS)]
+        self._judge([*context, *ids])
+        waiting: list[Lesson] = []
+        for message in backlog.unfinished(ids):
+            waiting.append(read(message, self._store, self._models))
+            if waiting[-1].facts or waiting[-1].corrects:  # The next message is read with this one's facts.
+                self._save(waiting)
+                waiting = []
+        if waiting:
+            self._save(waiting)
+
+    def _save(self, lessons: Sequence[Lesson]) -> None:
+        stated = [self._stated(lesson) for lesson in lessons]
+        taken_back = [self._taken_back(lesson) for lesson in lessons]
+        texts = [passage for lesson in lessons for passage in lesson.passages]
+        vectors = dict(zip(texts, self._models.encoder.passages(texts), strict=True))
+        with self._settled(lambda: [list(map(self._revised, facts)) for facts in stated]) as revised:
+            for lesson, facts, retracted in zip(lessons, revised, taken_back, strict=True):
+                message = lesson.message
+                # Another process may have finished the message, or erased or hidden part of it, while the models ran.
+                if message not in self._store.backlog.unfinished([message.id]):
+                    continue
+                for fact, revision in facts:
+                    self.keep(fact, revision, message.id)
+                for old in retracted:
+                    self._store.facts.withdraw(old)
+                self._store.passages.put(message.id, lesson.passages, np.array([vectors[p] for p in lesson.passages]))
+                self._store.backlog.finish(message.id)
+        self._store.passages.index.sync()
+        if sources := [old.message_id for retracted in taken_back for old in retracted if old.message_id]:
+            self._learn(sources)  # Their passages quoted those facts.
+
+    def _stated(self, lesson: Lesson) -> list[NewFact]:
+        facts = self.new_facts(lesson.facts, [lesson.message.said_at] * len(lesson.facts)) if lesson.facts else []
+        recent = lesson.correctable(self._store)
+        return [
+            replace(fact, dates=lesson.exchange.dates(fact.text), context=lesson.context, corrects=recent)
+            for fact in facts
+        ]
+
+    def _taken_back(self, lesson: Lesson) -> list[Fact]:
+        retractable = lesson.retractable(self._store)
+        return withdrawn(lesson.exchange.text, retractable, self._models) if retractable else []
+
+    def _revised(self, new: NewFact) -> tuple[NewFact, Revision]:
+        revision = revise(new, self._store, self._models)
+        if revision.replaces and not revision.repeats:
+            return with_details(new, revision.replaces[0], self._models), revision
+        return new, revision
+
+
+def _steps(step: _Step, sizes: Iterable[tuple[int, int]]) -> Iterator[partial[None]]:
+    """Calls of `step` on runs of ids, given with their texts' lengths, that are short in both."""
     ids: list[int] = []
     characters = 0
     for id_, size in sizes:
         if ids and (len(ids) == _BATCH or characters + size > _BATCH_CHARACTERS):
-            yield ids
+            yield partial(step, ids)
             ids, characters = [], 0
         ids.append(id_)
         characters += size
     if ids:
-        yield ids
+        yield partial(step, ids)
 
 
-def _passages(text: str, facts: Sequence[str]) -> list[str]:
-    """The message in pieces that the encoder can read whole, each followed by those of its facts that add words."""
-    pieces = [text[words[0].start : words[-1].end] for words in windows(split_words(text), _PASSAGE_WORDS)]
-    words = [content_words(piece) for piece in pieces]
-    for fact in facts if pieces else []:
-        stated = content_words(fact)
-        best = max(range(len(pieces)), key=lambda i: len(words[i] & stated))
-        if stated - words[best]:
-            pieces[best] += f" ({fact})"
-    return pieces
+def _run(steps: Sequence[partial[None]], progress: Progress | None, seconds: float | None) -> None:
+    started, done, total = time.monotonic(), 0, sum(len(step.args[0]) for step in steps)
+    for step in steps:
+        if seconds is not None and time.monotonic() - started > seconds:
+            return
+        step()
+        done += len(step.args[0])
+        if progress:
+            progress(done, total)

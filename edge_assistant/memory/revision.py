@@ -1,6 +1,7 @@
 """Decides whether a new fact repeats a current one, replaces some, or stands beside them."""
 
 import re
+import time
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_assistant.memory.specialists import Specialists
-from edge_assistant.storage.records import Fact, Period
+from edge_assistant.storage.records import Fact, Marks, Period
 from edge_assistant.storage.store import Store
 from edge_assistant.text import content_words
 
@@ -17,6 +18,9 @@ _COMPARED = 4
 _RELATED = 0.77  # The cosine below which two facts are not worth reading together.
 REPLACES = 0.92  # Well above a half, because retiring a true fact is the worse error.
 REPEATS = 0.7
+_CORRECTS = 0.5  # Enough where the user has said that they are correcting something.
+_CLOCK_ERROR = 86_400  # Seconds by which a right clock may differ from this one.
+_SAME_WORDING = 0.6  # The share of its words that a fact keeps when one detail of it is corrected.
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class NewFact:
     dates: Sequence[Period]
     vector: NDArray[np.float32]
     context: str = ""  # The user's own words, which may hold a cue such as "also" or "sorry, I meant".
+    marks: Marks = field(default_factory=Marks)
+    corrects: Sequence[Fact] = ()  # If it was said as a correction, the facts of the turns just before.
 
 
 @dataclass
@@ -46,24 +52,30 @@ def revise(new: NewFact, store: Store, models: Specialists, *, among: Container[
     """With `among`, only the facts that have those ids are compared."""
     nearest = _nearest(new, store, among)
     for old in nearest:
-        if _plain(old.text) == _plain(new.text) and _adds_no_value(new, old):
+        if _plain(old.text) == _plain(new.text) and _adds_no_value(new, old) and _same_occasion(new, old):
             return Revision(repeats=old)
-    if not nearest:
-        return Revision()
-    is_later = [store.facts.last_said(old) <= new.at.timestamp() for old in nearest]
+    corrected = _corrected(new, store, models)
+    others = [old for old in nearest if old not in corrected]
+    is_later = [_follows(new.at.timestamp(), store.facts.last_said(old)) for old in others]
     pairs = [
         (statement(new.text, new.context), old.text) if later else (old.text, new.text)
-        for old, later in zip(nearest, is_later, strict=True)
+        for old, later in zip(others, is_later, strict=True)
     ]
-    revision = Revision()
-    for old, later, relation in zip(nearest, is_later, models.reader.relate(pairs), strict=True):
-        if relation.replaces > REPLACES and later:
+    revision = Revision(replaces=corrected)
+    for old, later, relation in zip(others, is_later, models.reader.relate(pairs), strict=True):
+        if relation.replaces > REPLACES and later and _may_replace(new, old):
             revision.replaces.append(old)
-        elif relation.replaces > REPLACES:
+        elif relation.replaces > REPLACES and not later and _may_replace(old, new):
             revision.replaced_by = revision.replaced_by or old
-        elif relation.repeats > REPEATS and _adds_no_value(new, old):
+        elif relation.repeats > REPEATS and _adds_no_value(new, old) and _same_occasion(new, old):
             revision.repeats = revision.repeats or old
     return revision
+
+
+def withdrawn(message: str, recent: Sequence[Fact], models: Specialists) -> list[Fact]:
+    """Those of the facts just said that a message takes back, without putting another in their place."""
+    relations = models.reader.relate([(message, fact.text) for fact in recent])
+    return [fact for fact, relation in zip(recent, relations, strict=True) if relation.replaces > _CORRECTS]
 
 
 def reconcile(fact: Fact, among: Container[int], store: Store, models: Specialists) -> list[tuple[Fact, Fact]]:
@@ -71,9 +83,15 @@ def reconcile(fact: Fact, among: Container[int], store: Store, models: Specialis
     said = store.facts.last_said
     pairs = []
     for entry in store.fact_entries.fetch([fact.id], by="owner_id"):
-        new = NewFact(fact.text, datetime.fromtimestamp(said(fact), UTC), fact.dates, entry.vector)
-        revision = revise(new, store, models, among=among)
-        pairs += [(old, fact) for old in revision.replaces if said(old) < said(fact)]
+        at = datetime.fromtimestamp(said(fact), UTC)
+        revision = revise(
+            NewFact(fact.text, at, fact.dates, entry.vector, marks=fact.marks), store, models, among=among
+        )
+        for old in revision.replaces:
+            if _is_misdated(said(fact), beside=said(old)):
+                pairs.append((fact, old))
+            elif said(old) != said(fact):
+                pairs.append((old, fact))
         if revision.replaced_by:
             pairs.append((fact, revision.replaced_by))
         elif revision.repeats:
@@ -83,6 +101,47 @@ def reconcile(fact: Fact, among: Container[int], store: Store, models: Specialis
             elif _adds_no_value(later, earlier):
                 pairs.append((later, earlier))
     return pairs
+
+
+def same_subject(first: NewFact | Fact, second: NewFact | Fact) -> bool:
+    """False where two facts are plainly about different people."""
+    one, other = content_words(first.marks.about), content_words(second.marks.about)
+    if one & content_words(second.text) or other & content_words(first.text) or not (one or other):
+        return True
+    # "My mum" may be "my mother" or "Anita", but she is not the user, and Anita is not Rosa.
+    return bool(one and other) and not (values(first.marks.about) and values(second.marks.about))
+
+
+def values(text: str) -> set[str]:
+    """The names and numbers in a sentence."""
+    return {value.casefold() for value in re.findall(r"(?<=\s)[^\W\da-z]\w+|\d+", text)}
+
+
+def _follows(said: float, other: float) -> bool:
+    return said >= other or _is_misdated(other, beside=said)
+
+
+def _is_misdated(said: float, *, beside: float) -> bool:
+    """What a wrong clock put in the future cannot outrank what was said at about the real present."""
+    now = time.time()
+    return said > now + _CLOCK_ERROR and abs(beside - now) <= _CLOCK_ERROR
+
+
+def _may_replace(later: NewFact | Fact, earlier: NewFact | Fact) -> bool:
+    return earlier.marks.kind != "event" and same_subject(later, earlier)
+
+
+def _corrected(new: NewFact, store: Store, models: Specialists) -> list[Fact]:
+    """A correction may replace any fact that was just said: an event, or one that it gives to someone else."""
+    recent = [old for old in new.corrects if store.facts.is_current(old.id)]
+    judged = withdrawn(statement(new.text, new.context), recent, models)
+
+    def kept(old: Fact) -> float:
+        words = content_words(old.text)
+        return len(words & content_words(new.text)) / max(len(words | content_words(new.text)) - 1, 1)
+
+    closest = sorted(recent, key=kept)[-1:]
+    return judged or [old for old in closest if kept(old) >= _SAME_WORDING]
 
 
 def _nearest(new: NewFact, store: Store, among: Container[int] | None) -> list[Fact]:
@@ -99,9 +158,13 @@ def _plain(text: str) -> str:
     return text.casefold().rstrip(".! ")
 
 
+def _same_occasion(new: NewFact, old: Fact) -> bool:
+    """An event that is told on another day, with no date to tie it to the first, may have happened twice."""
+    return new.marks.kind != "event" or bool(new.dates) or old.own or old.said_at.date() == new.at.date()
+
+
 def _adds_no_value(new: NewFact | Fact, old: Fact) -> bool:
     """Dropping a repeat must never lose a name, a number or a date."""
-    values = re.findall(r"(?<=\s)[^\W\da-z]\w+|\d+", new.text)
     days = {(period.first, period.last) for period in new.dates}
     known = set(re.findall(r"\d+|[^\W\d]+", old.text.casefold())) | content_words(old.text)
-    return {value.casefold() for value in values} <= known and days <= {(p.first, p.last) for p in old.dates}
+    return values(new.text) <= known and days <= {(p.first, p.last) for p in old.dates}

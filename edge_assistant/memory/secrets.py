@@ -1,272 +1,129 @@
-"""Finding the passwords, codes, keys and identity numbers that a message gives away.
-
-A value counts when its shape alone proves it, or when a cue word names it and it has the shape that the cue calls for.
-Every search around a cue has a bounded reach, which keeps long text linear.
-"""
+"""The one judge of secrets, for messages, replies and facts. It hides the value, and leaves the words around it."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from edge_assistant.memory import secret_patterns as words
-from edge_assistant.text import STOP_WORDS
+from edge_assistant.errors import InputError
+from edge_assistant.memory.secret_patterns import formatted_secrets
+from edge_assistant.memory.specialists import Specialists
+from edge_assistant.storage.records import HIDDEN, Fact, Message, Span, masked
+from edge_assistant.storage.store import Store
 
-_Span = tuple[int, int]
-_REACH = 110
-_TOKEN = r"""(?<!\w)["'“‘`]([^"'“”‘’`\n]{3,80})["'”’`](?!\w)|(?:\d{4,12}:(?=\w))?[^\s,;:=()\[\]{}"“”`：，。]+"""
-_DIGIT = "(?:zero|oh|one|two|three|four|five|six|seven|eight|nine)"
-_GROUPS = (
-    r"(?-i:(?!IS|TO|AS)[A-Z]{2} (?=\d\d ))?[*#]?\d++"
-    r"(?:(?:[ ./#*-]|, (?=\d\d?\b)| and (?=\d\d?\b))\d++){0,11}(?-i: [A-D]\b)?#?"
-)
-_NUMBER = rf"(?:{_GROUPS}|{_DIGIT}(?:[ ,-]{{1,2}}{_DIGIT}){{2,11}})(?![\w%]|[-:_@!]\w)"
+TURNS = 8  # How far back a chat is read.
+_ANSWER_WORDS = 15  # A longer message says for itself what its values are.
+_SHORTEST_ECHO = 4  # Characters. A shorter value may well recur by chance.
 
 
-@cache
-def _re(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.IGNORECASE)
+class Secrets:
+    def __init__(self, store: Store, models: Specialists) -> None:
+        self._store, self._models = store, models
+
+    def find(self, text: str, previous: str | None = None) -> list[Span]:
+        """Where the secret values are, in order. `previous` is the turn before, whoever wrote it."""
+        judged = self._models.router.secrets(text, previous)
+        marks = places(text, [HIDDEN])
+        fresh = [span for span in judged if not any(_overlap(span, mark) for mark in marks)]
+        return _joined([*fresh, *formatted_secrets(text)])
+
+    def without_secrets(self, text: str) -> str:
+        return masked(text, self.find(text))
+
+    def judge(self, messages: Iterable[Message]) -> None:
+        """Record the secrets of saved messages, and hide them in whatever was made from those messages."""
+        judged: dict[int, Message] = {}
+        for message in sorted(messages, key=lambda message: message.id):
+            before = [judged.get(turn.id, turn) for turn in self._store.backlog.turns_before(message, TURNS)]
+            judged[message.id] = replace(message, hidden=tuple(self._in_chat(message, before)))
+        with self._store.db.transaction():
+            for message in judged.values():
+                if self._store.backlog.settle(message):
+                    self._hide_in_facts(message)
+
+    def _in_chat(self, message: Message, before: Sequence[Message]) -> list[Span]:
+        text = message.text
+        spans = [span for cue in _cues(message, before) for span in self.find(text, cue)]
+        known = [*_values(text, spans), *(value for turn in before for value in hidden_values(turn))]
+        spans += places(text, [value for value in known if len(value) >= _SHORTEST_ECHO])
+        if message.hidden == ((0, len(text)),):  # An earlier release knew that there is one, but not where.
+            return _joined(spans) or [(0, len(text))]
+        return _joined([*spans, *(message.hidden or ())])
+
+    def _hide_in_facts(self, message: Message) -> None:
+        values = hidden_values(message)
+        for fact in self._store.facts.mentioned_in(message.id) if values and message.role == "user" else ():
+            if spans := places(fact.text, values):
+                self._store.facts.reword(fact, masked(fact.text, spans))
+
+    def hide_in(self, fact: Fact, spans: Sequence[Span]) -> None:
+        """Hide secrets that a stored fact holds. The value stays in the transcript, where the user can read it."""
+        values = _values(fact.text, spans)
+        with self._store.db.transaction():
+            if not self._store.facts.reword(fact, masked(fact.text, spans)):
+                return
+            source = self._store.chats.get(fact.message_id)
+            if source is None or not places(source.text, values):
+                source = self._store.chats.add_message(None, "user", fact.text, fact.said_at)
+                self._store.facts.mention(source.id, fact.id)
+                self._store.backlog.finish(source.id)
+            hidden = _joined([*(source.hidden or ()), *places(source.text, values)])
+            self._store.backlog.set_hidden(source.id, hidden)
+
+    def overrule(self, message: Message, value: str | None, *, secret: bool) -> None:
+        """The user's word on one value in a message, or on all of it. It also holds for the reply."""
+        if value is not None and (not value.strip() or value not in message.text):
+            raise InputError(f"Message {message.id} does not hold those words. Give them exactly as they were typed.")
+        reply = self._store.chats.reply_to(message) if message.role == "user" else None
+        with self._store.db.transaction():
+            for turn in filter(None, (message, reply)):
+                named = [(0, len(turn.text))] if value is None else _anywhere(turn.text, value)
+                kept = [span for span in turn.hidden or () if not any(_overlap(span, other) for other in named)]
+                hidden = _joined([*(turn.hidden or ()), *named]) if secret else kept
+                self._store.backlog.set_hidden(turn.id, hidden, overruled=True)
+            stated = self._store.facts.mentioned_in(message.id) if message.role == "user" else []
+            for fact in stated:
+                holds_value = value is None or value.casefold() in fact.text.casefold()
+                if holds_value if secret else HIDDEN in fact.text:
+                    self._store.facts.remove(fact.id)
+            if not secret and message.role == "user":
+                self._store.backlog.learn_again(message.id)
 
 
-def _cues(text: str) -> Iterator[re.Match[str]]:
-    for cue in _re(words.CUES).finditer(text):
-        if cue.lastgroup != "harmless":
-            yield cue
+def hidden_values(message: Message) -> list[str]:
+    return _values(message.text, message.hidden or ())
 
 
-def mentions_secret(text: str) -> bool:
-    """Whether the text names a kind of secret, with or without its value."""
-    everyday = _re(r"card|visa|mastercard|amex|cc|passport|number|verification|nip|pins")
-    return any(cue.lastgroup not in ("lock", "vague") and not everyday.fullmatch(cue[0]) for cue in _cues(text))
+def places(text: str, values: Iterable[str]) -> list[Span]:
+    """Where the values stand as whole words, in any letter case."""
+    patterns = (rf"(?<!\w){re.escape(value)}(?!\w)" for value in set(values))
+    return _joined(match.span() for pattern in patterns for match in re.finditer(pattern, text, re.IGNORECASE))
 
 
-def find_secrets(message: str, previous: str | None = None) -> list[str]:
-    """The secret values in `message`, as typed and in order. `previous` is what the assistant had just said."""
-    spans = [*_by_shape(message), *_by_habit(message)]
-    for cue in _cues(message):
-        spans += _by_cue(message, cue)
-    if previous and not spans:
-        spans += _in_answer(message, previous[-300:])
-    found, done = [], 0
-    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if end > done:
-            found.append(message[start:end])
-            done = end
-    return list(dict.fromkeys(found))
+def _anywhere(text: str, value: str) -> list[Span]:
+    return [match.span() for match in re.finditer(re.escape(value), text)]
 
 
-def _by_shape(text: str) -> Iterator[_Span]:
-    for match in _re(words.SHAPES).finditer(text):
-        yield match.span()
-    for source in words.ASSIGNMENTS:
-        for match in _re(source).finditer(text):
-            value, quoted = match["value"], text[match.start("value") - 1] in "\"'"
-            code = not quoted and _re(r"[a-z_.]+$").match(value) and not _re(r"(?-i:[A-Z_]+=)|://|--").match(match[0])
-            if not code and not _re(words.PLACEHOLDER).search(value):
-                yield match.span("value")
-    for match in _re(words.NUMBER_SHAPES).finditer(text):
-        value = _re(r"\W").sub("", match[0])
-        labelled = _re(words.OTHER_NUMBER + r"\D{0,16}$").search(text[max(0, match.start() - 40) : match.start()])
-        if not labelled and {"card": _luhn, "iban": _mod97}.get(match.lastgroup or "", bool)(value):
-            yield match.span()
+def _cues(message: Message, before: Sequence[Message]) -> list[str | None]:
+    """The turns that may say what a value is: the last, and for a bare answer also the user's own last."""
+    last = message.previous or (before[-1].text if before else None)
+    own = [turn.text for turn in before if turn.role == "user"][-1:]
+    is_answer = message.role == "user" and len(message.text.split()) <= _ANSWER_WORDS
+    return list(dict.fromkeys([last, *own])) if is_answer else [last]
 
 
-def _luhn(digits: str) -> bool:
-    return sum(sum(divmod(int(d) * (1 + i % 2), 10)) for i, d in enumerate(reversed(digits))) % 10 == 0
+def _values(text: str, spans: Iterable[Span]) -> list[str]:
+    return [text[start:end] for start, end in spans]
 
 
-def _mod97(iban: str) -> bool:
-    return iban.isascii() and int("".join(str(int(c, 36)) for c in iban[4:] + iban[:4])) % 97 == 1
+def _overlap(first: Span, second: Span) -> bool:
+    return first[0] < second[1] and second[0] < first[1]
 
 
-def _by_habit(text: str) -> Iterator[_Span]:
-    """Wordings that give a secret without naming it."""
-    for kind, source in words.UNNAMED:
-        for match in _re(source).finditer(text):
-            value = match["value"].rstrip(".,?")
-            if _fits(kind, value) and (value.isdigit() or len(value) > 5):
-                yield match.start("value"), match.start("value") + len(value)
-    for match in _re(words.STRIKING).finditer(text):
-        before, after = _around(text, match)
-        labelled = _re(words.OTHER_NUMBER + r"\D{0,12}$|\b(?:like|as|on|in|my|the|for|e\.g\.|login is) $").search(
-            before
-        )
-        if not labelled and _re(words.SIGNING_IN).search(f"{before} {after}") and _fits("password", match[0]):
-            yield match.span()
-    if _re(words.WALLET).search(text):
-        for colon in _re(r":\s").finditer(text):
-            yield from _run(text, colon.end(), 12)
-
-
-def _around(text: str, match: re.Match[str]) -> tuple[str, str]:
-    return text[max(0, match.start() - _REACH) : match.start()], text[match.end() : match.end() + _REACH]
-
-
-def _fits(kind: str, value: str) -> bool:
-    """Whether the value looks like a secret of this kind, wherever it stands."""
-    if _re(words.ORDINARY).fullmatch(value) or _re(words.PLACEHOLDER).search(value):
-        return False
-    if kind == "dial":
-        return True
-    digits, letters = sum(c.isdigit() for c in value), sum(c.isalpha() for c in value)
-    if kind in ("card", "identity"):
-        return digits >= (12 if kind == "card" else 4) and len(value) >= 6
-    if kind in ("pin", "code", "lock") and _re(_NUMBER).fullmatch(value):
-        return not digits or (4 if kind == "pin" else 3) <= digits <= (8 if kind == "lock" else 24)
-    if kind == "lock":
-        return False
-    if kind in ("pin", "code"):
-        return digits >= 2 and 4 <= len(value) <= 24
-    if not letters:
-        return digits >= {"password": 4, "token": 6}.get(kind, 99)
-    if kind == "vague":
-        return digits > 1 and len(value) >= 8 and " " not in value and (len(value) >= 16 or not value.isalnum())
-    ornate = _re(r"\w[!#$%&*@^+~]\w|\w[#$%*@]$|^[$@#!]\w|[a-z]-[a-z]+-[a-z]+-|(?-i:[A-Z]\w*_\w*[a-z])").search(value)
-    return len(value) >= (5 if kind == "password" else 7) and bool(digits or ornate)
-
-
-def _tokens(text: str, start: int, end: int) -> Iterator[_Span]:
-    """Candidate values: quoted strings, numbers with their spacing, and words without the punctuation after them."""
-    limit = min(len(text), end + 400)
-    while (token := _re(_TOKEN).search(text, start, limit)) and token.start() < end:
-        first, start = token.span()
-        if token[1]:
-            yield token.span(1)
-        elif (number := _re(_NUMBER).match(text, first, limit)) and number.end() >= first + len(token[0].rstrip(".!?")):
-            start = number.end()
-            yield first, start
-        elif value := token[0].rstrip(".?'’" if _re(r"[^\W\d]").search(token[0]) else ".?!"):
-            yield first, first + len(value)
-
-
-def _by_cue(text: str, cue: re.Match[str]) -> list[_Span]:
-    kind = cue.lastgroup or ""
-    near = " ".join(_around(text, cue))
-    if kind == "pin" and _re(words.ELECTRONICS).search(near):
-        return []
-    if kind == "phrase":
-        part = _re(r" (?:starts|begins) with ([a-z ]{8,80})").match(text, cue.end())
-        return [part.span(1)] if part else _word_list(text, cue.end(), 6)
-    if kind == "answer":
-        return _answers(text, cue.end())
-    if kind == "vague" and cue[0].lower().startswith("cod"):
-        if _re(words.NOT_A_LOCK).search(near):
-            return []
-        if not _re(words.CODE_CONTEXT).search(near):
-            number = _re(rf"{words.OWNER}{words.IS}(\d{{4,8}}){words.CLAUSE_END}").match(text, cue.end())
-            return [number.span(1)] if number else []
-        kind = "code"
-    found = _after(text, cue, kind)
-    if _re("log").match(cue[0]):  # Alone and in lower case, a login is a user name.
-        found = [
-            (a, b) for a, b in found if "/" in text[cue.end() : a] or not _re("(?-i:[a-z.]+)[0-9]*$").match(text[a:b])
-        ]
-    if _re("account$").search(cue[0]):  # A short number is the balance.
-        found = [(a, b) for a, b in found if b - a >= 8]
-    if kind == "password" and not _re("log|cred|pass$|clave|parola").match(cue[0]):  # Those can lead to plain words.
-        listed = [span for span in _word_list(text, cue.end(), 3) if not found or span[0] < found[0][0]]
-        found += listed or ([] if found else _plain_word(text, cue.end()))
-    return found or _before(text, cue, kind)
-
-
-def _after(text: str, cue: re.Match[str], kind: str) -> list[_Span]:
-    found: list[_Span] = []
-    if not _re(r"[^a-z\s.,?]|\b" + _DIGIT).search(text, cue.end(), cue.end() + _REACH):
-        return found
-    for start, end in _tokens(text, cue.end(), cue.end() + _REACH):
-        value, gap = text[start:end], text[found[-1][1] if found else cue.end() : start]
-        quoted = gap.endswith(tuple("\"'“‘`")) and kind == "password" and _re(words.DIRECT).fullmatch(gap[:-1])
-        if not (_fits(kind, value) or (quoted and not _re(words.PLACEHOLDER).search(value))):
-            continue
-        gap = gap.rstrip("\"'“‘`")
-        if _re(words.COUNTED).match(text, end) or _re(words.CHANGE_OF_SUBJECT).search(gap):
-            continue
-        if found:
-            linked = _re(words.ANOTHER).fullmatch(gap)
-        elif kind == "lock":
-            # A clock time, an airport gate, a house number or a model year.
-            other = _re(r"alarm 0?\d\W?[0-5][05]|(?:gate|door|garage) \d{3}|(?:ipad|tablet) (?:20\d\d|\d{3})")
-            ends = not other.fullmatch(f"{cue[0]} {value}") and not _re(words.UNIT).match(text, end)
-            linked = _re(words.LOCK_LINK).fullmatch(gap) if ends else None
-        elif kind == "vague":
-            linked = _re(words.DIRECT).fullmatch(gap)
+def _joined(spans: Iterable[Span]) -> list[Span]:
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
         else:
-            year = _re(r"(?:19|20)\d\d").fullmatch(value) and _re(r"\b(?:in|since|from|of|until|for) $").search(gap)
-            linked = None if year else _re(words.DIRECT).fullmatch(gap) or _re(words.LINK).search(gap)
-        if linked:
-            found.append((start, end))
-    return found
-
-
-def _before(text: str, cue: re.Match[str], kind: str) -> list[_Span]:
-    if not _re(r"\b(?:my|our|the|his|her) ").search(text, max(0, cue.start() - 50), cue.start()):
-        return []
-    for start, end in reversed(list(_tokens(text, max(0, cue.start() - 70), cue.start()))):
-        if end <= cue.start() and _re(words.BACK_LINK).fullmatch(text, end, cue.start()):
-            labelled = _re(words.OTHER_NUMBER + r"\D{0,12}$").search(text[max(0, start - 30) : start])
-            if not labelled and _fits(kind, text[start:end]):
-                return [(start, end)]
-    return []
-
-
-def _plain_word(text: str, at: int) -> list[_Span]:
-    """A password of letters only, which must end its clause and not be something that one says about passwords."""
-    match = _re(words.OWNER + words.IS + r"(?P<value>[^\W\d][\w-]{3,60}+)" + words.CLAUSE_END).match(text, at)
-    return [match.span("value")] if match and not _is_remark(match["value"]) else []
-
-
-def _is_remark(word: str) -> bool:
-    return word.lower() in STOP_WORDS or bool(_re(words.REMARK).fullmatch(word))
-
-
-def _word_list(text: str, at: int, least: int) -> list[_Span]:
-    """A run of unrelated words, as in a recovery phrase. Prose gives itself away by its small words."""
-    lead = _re(words.OWNER + words.IS + "[\"'“]?").match(text, at)
-    return _run(text, lead.end(), least) if lead else []
-
-
-def _run(text: str, at: int, least: int) -> list[_Span]:
-    run: list[re.Match[str]] = []
-    while len(run) < 25 and (word := _re(r"[, ]{0,3}(\w{2,20})\b(?!['’-])").match(text, at)):
-        if word[1].lower() in STOP_WORDS and word[1] not in ("about", "all", "again", "this", "that", "there"):
-            break
-        run.append(word)
-        at = word.end()
-    short = len(run) < 6
-    if len(run) < least or (short and any(w[0].startswith(",") for w in run)):
-        return []
-    if short and any(_is_remark(w[1]) and w[1].lower() != "correct" for w in run):
-        return []
-    return [(run[0].start(1), at)]
-
-
-def _answers(text: str, at: int) -> list[_Span]:
-    """Answers to security questions, which are ordinary words."""
-    match = _re(words.SECURITY_ANSWER).match(text, at)
-    return [match.span("value")] if match and not _is_remark(match["value"].split()[0]) else []
-
-
-def _in_answer(message: str, previous: str) -> list[_Span]:
-    """A value given bare, because the assistant asked for it."""
-    asked = [s for s in _re(r"(?<=[.!?])\s").split(previous) if _re(words.ASKS).search(s)]
-    cue = next(_cues(asked[-1]), None) if asked else None
-    if not cue:
-        return []
-    kind, question = cue.lastgroup or "", cue.string
-    if _re(words.ABOUT_NOT_FOR).search(question) or (kind == "pin" and _re(words.ELECTRONICS).search(question)):
-        return []
-    if kind == "phrase":
-        lead = _re(r"(?:yes|yeah|sure|ok)\W{1,3}").match(message)
-        return _run(message, lead.end() if lead else 0, 6)
-    if kind == "vague":
-        kind = "code" if cue[0].lower().startswith("cod") and _re(words.CODE_CONTEXT).search(question) else kind
-    found = [
-        (start, end)
-        for start, end in _tokens(message, 0, 60)
-        if _fits(kind, message[start:end])
-        and _re(words.ANSWER_LEAD).search(message[:start])
-        and not _re(words.CHANGE_OF_SUBJECT).search(message[:start])
-        and not _re(words.COUNTED).match(message, end)
-    ]
-    bare = _re(r"\s{0,3}(?:it['’]?s |it is )?([^\W\d][\w-]{3,60})[.!]?\s{0,3}").fullmatch(message)
-    wanted = kind in ("password", "answer") and _re(r"\bwhat|\benter\b|\btell me\b").search(question)
-    return found or ([bare.span(1)] if bare and wanted and not _is_remark(bare[1]) else [])
+            joined.append((start, end))
+    return joined

@@ -5,8 +5,14 @@ from dataclasses import asdict
 from datetime import datetime
 
 from edge_assistant.errors import InputError
+from edge_assistant.storage.backlog import Backlog
 from edge_assistant.storage.database import AMONG, Database, listed
 from edge_assistant.storage.records import Fact, Marks, Period, new_row, periods_to_json
+
+# A reply that was given a fact must still be found when the message behind that fact is forgotten.
+_QUOTE_SOURCE = """INSERT OR IGNORE INTO quotes SELECT reply.id, facts.message_id
+    FROM facts JOIN mentions ON fact_id = facts.id JOIN messages AS reply ON reply.id = mentions.message_id
+    WHERE facts.id = ? AND facts.message_id NOT NULL AND reply.role = 'assistant'"""
 
 
 class Facts:
@@ -20,6 +26,45 @@ class Facts:
 
     def mark(self, fact_id: int, marks: Marks) -> None:
         self._db.update("facts", fact_id, **asdict(marks))
+
+    def reword(self, fact: Fact, text: str) -> bool:
+        """Change a fact's text in place, unless that has changed meanwhile. It is then indexed again."""
+        sql = "UPDATE facts SET text = ?, about = '', indexed = 0 WHERE id = ? AND text = ? RETURNING id"
+        with self._db.transaction():
+            if not self._db.rows(sql, text, fact.id, fact.text):
+                return False
+            self._db.rows("DELETE FROM fact_entries WHERE owner_id = ?", fact.id)
+            self._unquote(fact.id)
+        return True
+
+    def remove(self, fact_id: int) -> None:
+        """Delete a fact and keep its messages. What it had replaced takes its place, and no backup brings it back."""
+        with self._db.transaction():
+            for fact in self.by_id([fact_id]).values():
+                self._db.rows("UPDATE facts SET replaced_by = ? WHERE replaced_by = ?", fact.replaced_by, fact.id)
+                self._db.rows("INSERT OR IGNORE INTO forgotten (uid) SELECT uid FROM facts WHERE id = ?", fact.id)
+                self._db.rows(_QUOTE_SOURCE, fact.id)
+                self._unquote(fact.id)
+                self._db.rows("DELETE FROM facts WHERE id = ?", fact.id)
+
+    def withdraw(self, fact: Fact) -> None:
+        """Remove a fact that the user says is wrong, so that no message that stated it yields it again."""
+        with self._db.transaction():
+            for message_id in self._stated_in(fact.id):
+                self._db.insert_if_new("dropped", message_id=message_id, text=fact.text)
+            self.remove(fact.id)
+
+    def dropped(self, message_id: int) -> list[str]:
+        """The facts that were withdrawn from this message."""
+        return [text for (text,) in self._db.rows("SELECT text FROM dropped WHERE message_id = ?", message_id)]
+
+    def _stated_in(self, fact_id: int) -> list[int]:
+        sql = "SELECT id FROM mentions JOIN messages ON id = message_id WHERE fact_id = ? AND role = 'user'"
+        return [id_ for (id_,) in self._db.rows(sql, fact_id)]
+
+    def _unquote(self, fact_id: int) -> None:
+        """A message's passages quote its facts, so they are made again."""
+        Backlog(self._db).index_again(self._stated_in(fact_id))
 
     def where(self, clause: str, *parameters: object) -> list[Fact]:
         return [Fact.of(row) for row in self._db.rows(f"SELECT * FROM facts WHERE {clause}", *parameters)]
@@ -87,8 +132,10 @@ class Facts:
             chain = [self.latest(self.get(fact_id))]
             for fact in chain:
                 chain += self.replaced_by(fact.id)
-        chain.reverse()  # Versions that were said at the same moment keep the order of their replacement.
-        return sorted(chain, key=lambda fact: fact.said_at)
+        began: dict[int | None, datetime] = {}
+        for fact in chain:  # Whatever its clock said, a version came before the one that replaced it.
+            began[fact.id] = min(fact.said_at, began.get(fact.replaced_by, fact.said_at))
+        return sorted(chain[::-1], key=lambda fact: began[fact.id])
 
     def mention(self, message_id: int, fact_id: int) -> None:
         """Does nothing if either has been forgotten meanwhile."""

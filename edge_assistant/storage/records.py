@@ -11,6 +11,7 @@ from uuid import uuid4
 Role = Literal["user", "assistant"]
 Span = tuple[int, int]  # Where some characters start and end.
 HIDDEN = "[hidden]"
+CUT = "[forgotten]"  # Stands where words of a message were erased.
 
 
 def new_row(at: datetime) -> dict[str, Any]:

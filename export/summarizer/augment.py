@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from edge_assistant.export.summarizer.corpus import Example
-from edge_assistant.inference.exchange import LEAD_WORDS, WINDOW_WORDS, Reading, readings
+from edge_assistant.export.summarizer.recasting import Recaster
+from edge_assistant.inference.exchange import LEAD_WORDS, WINDOW_WORDS, Reading, readings, recap
 from edge_assistant.inference.words import split_words
+from edge_assistant.storage.records import HIDDEN
 from edge_assistant.text import STOP_WORDS
 
 _NAME = re.compile(r"(?<=[a-z,] )(?!(?:\w+day|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec))[A-Z][^\W\dA-Z]{2,}\b")
@@ -16,6 +18,7 @@ _ROLE = re.compile(
     r"\b[Mm]y (son|daughter|wife|husband|partner|sister|brother|friend|neighbour|colleague|cousin|niece|nephew|dog|cat)"
     r" (?=[A-Z])"
 )
+_LEANING = re.compile(r"^\W*(?:\w+\W+)?(?:s?he|they|it|his|her|their)s?\b", re.IGNORECASE)
 _PLAIN = {"plain", "several", "other_person", "inside_request", "exact_value", "change", "plan_or_event", "negation"}
 _FRAMES = (
     "Proofread this:", "Translate this into French:", "Summarise this post from a forum:", "Is this paragraph clear?",
@@ -28,17 +31,19 @@ class Augmenter:
     def __init__(self, examples: Sequence[Example], prose: Sequence[str], rng: random.Random) -> None:
         self.examples, self.prose, self.rng = examples, prose, rng
         self.names = sorted({name for example in examples for name in _NAME.findall(" ".join(example.facts))})
-        alone = [example for example in examples if not example.previous and len(example.message) < 200]
+        alone = [example for example in examples if not (example.previous or example.earlier)]
+        alone = [example for example in alone if len(example.message) < 200]
         self.plain = [example for example in alone if example.kind in _PLAIN and example.facts]
         self.chatter = [example for example in alone if example.kind in ("task", "small_talk", "knowledge_question")]
         self.joinable = [*self.plain, *self.chatter, *(e for e in alone if e.kind in ("secret", "preference"))]
         self.replies = [example.previous for example in examples if example.previous and "?" not in example.previous]
+        self.recaster = Recaster(alone, self.names, rng)
 
-    def epoch(self) -> Iterator[tuple[Reading, Example]]:
-        count = len(self.examples)
-        joined = [self._joined() for _ in range(count // 14)]
+    def epoch(self, examples: Sequence[Example]) -> Iterator[tuple[Reading, Example]]:
+        count = len(examples)
+        joined = [self._joined() for _ in range(count // 20)]
         buried = [self._buried() for _ in range(count // 50)]
-        for example in (*self.examples, *joined, *buried):
+        for example in (*examples, *joined, *buried, *self.recaster.examples(count // 5)):
             yield from split(self._varied(example))
         for _ in range(count // 50):
             yield self._later_window()
@@ -46,7 +51,7 @@ class Augmenter:
     def _varied(self, example: Example) -> Example:
         rng, swaps = self.rng, dict[str, str]()
         said = " ".join(example.facts) or example.message
-        if (role := _ROLE.search(example.message)) and rng.random() < 0.25:
+        if (role := _ROLE.search(example.message)) and not example.earlier and rng.random() < 0.25:
             example = _without_role(example, role[0])
         if rng.random() < 0.5 and example.kind != "foreign":
             swaps |= {name: rng.choice(self.names) for name in _NAME.findall(said) if rng.random() < 0.6}
@@ -62,6 +67,10 @@ class Augmenter:
             return re.sub(r"\w+", lambda match: swaps.get(match[0], match[0]), text)
 
         previous, message = example.previous and swapped(example.previous), swapped(example.message)
+        if example.kind == "secret":  # The student reads a message only once its secrets are hidden.
+            message = re.sub(
+                r"\S*\d[\w!#*-]*", lambda match: match[0] if match[0] in " ".join(example.facts) else HIDDEN, message
+            )
         if rng.random() < 0.2:
             message = message.lower()
         facts = [swapped(fact) for fact in example.facts]
@@ -71,15 +80,20 @@ class Augmenter:
             message = message.rstrip(".?!") or message
         if not previous and rng.random() < 0.12:
             previous = rng.choice(rng.choice([self.replies, self.prose]))
-        return Example(example.kind, previous, message, facts)
+        earlier = tuple(map(swapped, example.earlier))
+        if earlier and not previous and rng.random() < 0.2:
+            previous = rng.choice(self.replies)
+        # Nothing may be learned from an unrelated turn. Beside a bare "she", though, no turn is surely unrelated.
+        if rng.random() < (0.1 if earlier else 0.3) and not _LEANING.search(message) and example.kind != "list_line":
+            unrelated = rng.choice(rng.choice([self.plain, self.joinable]))
+            earlier = (recap(unrelated.message, unrelated.facts), *earlier)
+        return Example(example.kind, previous, message, facts, earlier)
 
     def _joined(self) -> Example:
         first, second = self.rng.sample(self.joinable, 2)
         gap = self.rng.choice([" ", " ", " Also, ", "\n", " Oh and ", " btw "])
         message = first.message + "." * first.message[-1].isalnum() + gap + second.message
-        return Example(
-            "secret" if first.secret or second.secret else "joined", None, message, first.facts + second.facts
-        )
+        return Example("joined", None, message, first.facts + second.facts)
 
     def _buried(self) -> Example:
         example = self.rng.choice(self.plain if self.rng.random() < 0.7 else self.chatter)
@@ -93,7 +107,8 @@ class Augmenter:
         if rng.random() < 0.25 and not example.message.rstrip().rpartition("\n")[0]:
             opening, example = rng.choice(_FRAMES) + rng.choice(["\n\n", ' "', "\n"]), replace(example, facts=[])
         lead = split_words(f"{opening} {rng.choice(self.prose)}")[:LEAD_WORDS]
-        return Reading([], lead, split_words(example.message)[: WINDOW_WORDS + 20]), example
+        earlier = split_words(rng.choice([rng.choice(self.prose), rng.choice(self.plain).message]))[-LEAD_WORDS:]
+        return Reading(lead, earlier, [], split_words(example.message)[: WINDOW_WORDS + 20]), example
 
 
 def _without_role(example: Example, role: str) -> Example:
@@ -104,7 +119,7 @@ def _without_role(example: Example, role: str) -> Example:
 
 def split(example: Example) -> Iterator[tuple[Reading, Example]]:
     """Each window of the message, with the facts whose words it holds most of."""
-    parts = list(readings(example.previous, example.message))
+    parts = list(readings(example.previous, example.message, example.earlier))
     keys = [{word.key for word in part.words} for part in parts]
 
     def window_of(fact: str) -> int:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from edge_assistant.export.public_data import PublicData, read_rows
+from edge_assistant.export.summarizer.conversations import conversations
+from edge_assistant.inference.exchange import recap
 from edge_assistant.inference.words import split_words
-from edge_assistant.memory.secrets import find_secrets
 from edge_assistant.text import STOP_WORDS, content_words
 
 DATA = Path(__file__).parent / "data"
@@ -21,15 +22,42 @@ class Example:
     previous: str | None
     message: str
     facts: list[str]
+    earlier: tuple[str, ...] = ()  # The user's messages before `previous`.
 
     @property
-    def secret(self) -> bool:
-        return self.kind == "secret"
+    def exchange(self) -> str:
+        return "\n".join([*self.earlier, self.previous or "", self.message])
 
 
 def own_examples() -> list[Example]:
-    examples = [Example(**row) for path in sorted(DATA.glob("*.jsonl")) for row in read_rows(path)]
-    return [replace(e, kind="secret") if find_secrets(e.message, e.previous) else e for e in examples]
+    return [Example(**row) for path in sorted(DATA.glob("*.jsonl")) for row in read_rows(path)]
+
+
+def conversation_examples(rng: random.Random) -> list[Example]:
+    """Each turn after the recaps of those before it, or now and then after their own words, as if no fact was found."""
+    examples = []
+    for turns in conversations():
+        for number, turn in enumerate(turns):
+            example = Example(turn.kind, turn.previous, turn.message, turn.facts, turn.earlier)
+            recapped = replace(example, earlier=tuple(recap(past.message, past.facts) for past in turns[:number]))
+            needed = content_words(" ".join(turn.facts)) & content_words(example.exchange)
+            is_enough = needed <= content_words(recapped.exchange)
+            examples.append(recapped if is_enough and rng.random() < 0.85 else example)
+    return examples
+
+
+def labelled_examples(files: str, data: PublicData, rng: random.Random) -> list[Example]:
+    """LongMemEval's messages with our labels, from the files that match a glob."""
+    messages, examples = data.longmemeval(), []
+    for row in (row for path in sorted(DATA.glob(f"labels/{files}.jsonl")) for row in read_rows(path)):
+        previous, message = messages[row["id"]]
+        session, _, turn = row["id"].rpartition(":")
+        before = messages.get(f"{session}:{int(turn) - 2}")
+        # Most of their replies are long and say nothing about the next message.
+        if rng.random() < 0.85:
+            previous, before = None, None
+        examples.append(Example("longmemeval", previous, message, row["facts"], before[1:] if before else ()))
+    return examples
 
 
 def change_examples() -> list[Example]:
@@ -68,18 +96,11 @@ def public_examples(data: PublicData, rng: random.Random) -> list[Example]:
     def some(examples: list[Example], count: int) -> list[Example]:
         return rng.sample(examples, min(count, len(examples)))
 
-    messages = data.longmemeval()
-    labelled = [
-        Example("longmemeval", *messages[row["id"]], row["facts"])
-        for row in read_rows(DATA / "labels/longmemeval.jsonl")
-    ]
     msc = list(filter(_trustworthy, msc_turns(data)))
     prompts = [row["instruction"] for row in data.dolly() if len(row["instruction"]) < 300]
     prompts += [text for text, _ in data.commands()[::4]]
     impersonal = [Example("task", None, text, []) for text in prompts if not _FIRST_PERSON.search(text)]
     return [
-        # Most of their replies are long and say nothing about the next message.
-        *(example if rng.random() < 0.3 else replace(example, previous=None) for example in labelled),
         *some([example for example in msc if example.facts], 700),
         *some([example for example in msc if not example.facts], 150),
         *some(impersonal, 500),

@@ -21,8 +21,8 @@ class _Encoder(nn.Module):
         self.student = student
 
     def forward(self, pieces: Tensor, words: Tensor) -> tuple[Tensor, ...]:
-        source, state, lower, secret = self.student.encode(pieces, words)
-        return (*source, state.hidden, state.attention, lower, secret.sigmoid())
+        source, state, lower, bare = self.student.encode(pieces, words)
+        return (*source, state.hidden, state.attention, lower, bare)
 
 
 class _Decoder(_Encoder):
@@ -36,7 +36,7 @@ def export_summarizer(trained: Trained, output: Path) -> float:
     encoder, decoder = _Encoder(trained.student).eval(), _Decoder(trained.student).eval()
 
     def run(previous: str | None, message: str) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
-        arrays = encode_exchange(next(readings(previous, message)), trained.tokenizer, trained.vocabulary)
+        arrays = encode_exchange(next(readings(previous, message, ["Hello."])), trained.tokenizer, trained.vocabulary)
         given = {name: torch.from_numpy(array[None]) for name, array in arrays.items()}
         encoded = encoder(**given)[:6]
         step = (*encoded, encoded[5].clone(), torch.tensor([START]), encoded[5].clone())
@@ -44,7 +44,7 @@ def export_summarizer(trained: Trained, output: Path) -> float:
 
     with torch.no_grad():
         given, step = run("Where do you work?", "At a boatyard in Tromsø, four days a week.")
-        outputs = [*Source._fields, "hidden", "attention", "lower", "secret"]
+        outputs = [*Source._fields, "hidden", "attention", "lower", "bare"]
         graph = export_module(encoder, {name: (x, [1]) for name, x in given.items()}, outputs)
         save_quantized(graph, output / "encoder.onnx")
         fixed = ("allowed", "hidden", "word")

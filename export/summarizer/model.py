@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from edge_assistant.export.backbone import HIDDEN, Backbone
-from edge_assistant.inference.exchange import RARITY_BINS, SHAPES
+from edge_assistant.inference.exchange import EARLIER, MESSAGE, RARITY_BINS, SHAPES, UNKNOWN
 
 ATTENTION = 192
 LATENT = 64
@@ -46,7 +46,7 @@ class Encoded(NamedTuple):
     source: Source
     state: State
     lower: Tensor  # [B, S] logit: the capital only marks the start of a sentence
-    secret: Tensor  # [B] logit: the message holds a secret
+    bare: Tensor  # [B, S] logit: the word is a third-person verb whose subject is the user
 
 
 class Step(NamedTuple):
@@ -62,12 +62,14 @@ class Student(nn.Module):
         self.switches = switches
         self.encoder = encoder
         self.speaker = nn.Embedding.from_pretrained(0.05 * torch.randn(2, HIDDEN), freeze=False)
+        self.earlier = nn.Parameter(0.1 * torch.randn(HIDDEN))
         self.shape = nn.Embedding.from_pretrained(torch.zeros(SHAPES, HIDDEN), freeze=False)
         self.rarity = nn.Embedding.from_pretrained(torch.zeros(RARITY_BINS, HIDDEN), freeze=False)
         self.norm = nn.LayerNorm(HIDDEN)
         self.tags = nn.Linear(HIDDEN, 2 * TAGS)
         self.lower = nn.Linear(HIDDEN, 1)
-        self.secret = nn.Linear(HIDDEN, 1)
+        self.bare = nn.Linear(HIDDEN, 1)
+        nn.init.constant_(self.bare.bias, -4)  # Few words are.
         self.first = nn.Linear(HIDDEN, HIDDEN)
         self.word_key = nn.Linear(HIDDEN, ATTENTION)
         self.sentence_key = nn.Linear(HIDDEN, ATTENTION)
@@ -85,11 +87,25 @@ class Student(nn.Module):
         self.gate = nn.Linear(HIDDEN, 1)
         self.dropout = nn.Dropout(0.1)
 
+    def extend_vocabulary(self, size: int) -> None:
+        """Make room for more words after those that the student knows."""
+        known, embedding, words = self.words.out_features, self.embedding, self.words
+        self.embedding, self.words = nn.Embedding(size, embedding.embedding_dim), nn.Linear(HIDDEN, size)
+        self.embedding.weight.data[known:] = embedding.weight.data[UNKNOWN]  # As which they were read until now.
+        self.embedding.weight.data[:known] = embedding.weight.data
+        self.words.weight.data[:known], self.words.bias.data[:known] = words.weight.data, words.bias.data
+
+    def freeze(self, layers: int) -> None:
+        """Keep the encoder's lowest layers, and so the features under them, as they are."""
+        self.encoder.freeze(layers)
+        for features in (self.speaker.weight, self.earlier, self.shape.weight, self.rarity.weight):
+            features.requires_grad_(not layers)
+
     def encode(self, pieces: Tensor, words: Tensor) -> Encoded:
         """Takes batches of the arrays from `encode_exchange`, padded with zeros."""
         token, speaker, shape, rarity = pieces.unbind(-1)
         first_token, word_id, sentence = words.unbind(-1)
-        features = self.speaker(speaker)
+        features = self.speaker((speaker == MESSAGE).long()) + (speaker == EARLIER)[..., None] * self.earlier
         if self.switches.features:
             features = features + self.shape(shape) + self.rarity(rarity)
         tokens = self.norm(self.encoder(token, features))  # [B, T, H]
@@ -107,7 +123,7 @@ class Student(nn.Module):
         hidden = functional.pad(torch.tanh(self.first(summary)).float(), (0, HIDDEN + LATENT))
         nowhere = torch.zeros_like(word_id, dtype=hidden.dtype)
         source = Source(states, keys, allowed, _barred(first_token == 0))
-        return Encoded(source, State(hidden, nowhere, nowhere), self.lower(states)[..., 0], self.secret(summary)[:, 0])
+        return Encoded(source, State(hidden, nowhere, nowhere), self.lower(states)[..., 0], self.bare(states)[..., 0])
 
     def step(self, source: Source, state: State, word: Tensor, matches: Tensor) -> Step:
         """One decoder step, after writing `word` [B], which the source holds wherever `matches` [B, S] is 1."""

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from edge_assistant import Memory
 from edge_assistant.errors import InputError
-from edge_assistant.inference.summarizer import Summary
 from edge_assistant.text import MAX_MESSAGE
 
 MAY = datetime(2026, 5, 12, 9, tzinfo=UTC)
@@ -52,14 +51,6 @@ def test_another_language_is_searchable_and_not_garbled(memory):
     for message in ("我的猫叫小白，她很可爱。", "Ich wohne seit drei Jahren in Köln.", "今天天气很好。"):
         assert memory.observe(message) == []
     assert memory.search_messages("小白", k=1)[0].text.startswith("我的猫")
-
-
-def test_a_secret_is_kept_only_in_the_transcript(memory):
-    message = "My wifi password is tulip-88, and I live in Ghent."
-    assert "tulip" not in texts(memory.observe(message))
-    assert memory.search_messages("wifi password") == []
-    assert memory.ask("What is my wifi password?") is None
-    assert memory.store.chats.messages(memory.chats()[0].id)[0].text == message
 
 
 def test_unfinished_work_resumes(home):
@@ -143,12 +134,6 @@ def test_of_two_rival_answers_the_later_is_given(memory):
     memory.restore(old.id)
     recall = memory.recaller.recall("Where do I live?", datetime(2026, 7, 1, tzinfo=UTC))
     assert [found.text for found in recall.memories] == ["I live in Porto."]
-
-
-def test_a_doubtful_fact_stays_only_if_the_message_says_it(memory, monkeypatch):
-    facts = ["I keep bees.", "I have four hives.", "I am a wasp."]
-    monkeypatch.setattr(memory.models.summarizer, "summarize", lambda *_: Summary(facts, 0.0, facts[1:]))
-    assert [fact.text for fact in memory.observe("I keep bees, I have four hives. Is that a wasp?")] == facts[:2]
 
 
 def test_an_edit_keeps_its_history_and_pin(memory):
