@@ -48,7 +48,7 @@ class _Layer(nn.Module):
             nn.Parameter(torch.zeros(_HEADS, HIDDEN // _HEADS, 2 * _REACH + 1)) for _ in range(2)
         )
 
-    def adopt(self, original: nn.Module, distances: Tensor) -> None:
+    def adopt(self, original: Any, distances: Tensor) -> None:
         part = original.get_submodule
         self.query, self.key, self.value = (part(f"attention.self.{name}_proj") for name in ("query", "key", "value"))
         self.out, self.out_norm = part("attention.output.dense"), part("attention.output.LayerNorm")

@@ -12,6 +12,7 @@ from edge_assistant.export.reader import corpus
 from edge_assistant.export.reader.corpus import typed
 from edge_assistant.export.reader.corruptions import corrupted
 from edge_assistant.export.reader.pairs import Pair
+from edge_assistant.export.router.corpus import messages
 from edge_assistant.export.summarizer.conversations import Turn, conversations
 from edge_assistant.export.summarizer.corpus import own_examples
 from edge_assistant.inference.phrasing import evidence
@@ -57,6 +58,7 @@ class Judgements:
         self.messages = share([one for one in own_examples() if len(one.message) < 250], set_aside=set_aside)
         self.verdicts = share(_verdicts(data), set_aside=set_aside)
         self.requests = [text for text in corpus.chatter("task", "knowledge_question") if len(text) < 70]
+        self.carefree = [one.text for one in messages() if one.ask == "none" and not _touches_health(one.flags)]
         self.texts = [plain(text) for block in (*self.tallied, *self.forgotten) for _, text in block.rows]
 
     def epoch(self) -> Iterator[Pair]:
@@ -69,10 +71,10 @@ class Judgements:
             questions = [fields(head) for head in block.heads]
             kinds = {kind for kind, _ in questions}
             for sign, row in block.rows:
-                for kind, question in rng.sample(questions, min(len(questions), rng.choice([1, 1, 2]))):
+                for kind, question in rng.sample(questions, len(questions) if sign == "~" else min(len(questions), 2)):
                     yield _tally(typed(question, rng), kind, kinds, sign, self._padded(row))
-            other = _unrelated(block, rng.choice([self.texts, self.texts, self.requests]), rng)
-            yield Pair(rng.choice(questions)[1], other, judged={"counts": 0})
+            for texts in (self.texts, self.texts, rng.choice([self.texts, self.requests])):
+                yield Pair(rng.choice(questions)[1], _unrelated(block, texts, rng), judged={"counts": 0})
 
     def _padded(self, row: str) -> str:
         """As a row may be stored: inside a longer message, or with its date."""
@@ -100,6 +102,8 @@ class Judgements:
             for sign, fact in block.rows:
                 for request in rng.sample(block.heads, min(2, len(block.heads))):
                     yield Pair(typed(request, rng), fact, judged={"bears": int(sign == "+")})
+            yield Pair(rng.choice(self.carefree), rng.choice(block.rows)[1], judged={"bears": 0})
+            yield Pair(rng.choice(block.heads), rng.choice(self.requests), judged={"bears": 0})
 
     def supports(self) -> Iterator[Pair]:
         rng = self.rng
@@ -146,6 +150,10 @@ class Judgements:
                 current = [fact for fact in current if fact not in turn.retired] + turn.facts
 
 
+def _touches_health(flags: dict[str, bool]) -> bool:
+    return flags["care"] or flags["danger"] or flags["follows"]
+
+
 def _tally(question: str, kind: str, kinds: set[str], sign: str, row: str) -> Pair:
     """A block marks only the spans that its kinds of question need."""
     if sign == "-":
@@ -167,6 +175,6 @@ def _verified(source: str, fact: str, *, true: bool) -> Pair:
 
 
 def _verdicts(data: PublicData) -> list[tuple[str, str, bool]]:
-    messages = data.longmemeval()
+    said = data.longmemeval()
     rows = [row for path in sorted(_DATA.glob("verdicts/*.jsonl")) for row in read_rows(path)]
-    return [(row.get("source") or messages[row["id"]][1], row["fact"], row["true"]) for row in rows]
+    return [(row.get("source") or said[row["id"]][1], row["fact"], row["true"]) for row in rows]
