@@ -1,50 +1,21 @@
 """The preview that comes before every erasure."""
 
 import asyncio
-from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
+from textual.content import Content
 from textual.widgets import OptionList, Static
 
-from edge_assistant.errors import EdgeAssistantError, InputError
-from edge_assistant.storage.records import ChatSummary, Fact
+from edge_assistant.errors import EdgeAssistantError
 from edge_assistant.tui.dialogs import Dialog
-from edge_assistant.tui.display import MUTED, lines, one_line, plain
+from edge_assistant.tui.display import MUTED, one_line, plain
 
 if TYPE_CHECKING:
-    from edge_assistant.memory.forgetting import Erasure
-    from edge_assistant.api import Memory
-
-_OFFERED = 3
-
-
-class Target(NamedTuple):
-    label: str
-    plan: Callable[[], "Erasure"]
-
-
-def fact_target(memory: "Memory", fact: Fact) -> Target:
-    return Target(fact.text, partial(memory.plan_forget, fact.id))
-
-
-def chat_target(memory: "Memory", chat: ChatSummary) -> Target:
-    return Target(f"The whole chat “{chat.title}”", partial(memory.plan_forget_chat, chat.id))
-
-
-def matching_targets(memory: "Memory", subject: str, chat_id: int | None) -> list[Target]:
-    """The best facts, or the latest if there is no subject. Then chats, for what never became a fact."""
-    facts = memory.search_facts(subject, _OFFERED) if subject else memory.store.facts.current(last=_OFFERED)[::-1]
-    messages = memory.search_messages(subject, 1) if subject else []
-    messages += memory.store.chats.messages(chat_id or 0, last=1)
-    chats = [memory.store.chats.summary(id_) for id_ in dict.fromkeys(message.chat_id for message in messages)]
-    if not facts and not chats:
-        raise InputError("I hold no fact to forget, so nothing was erased. To erase a chat, press F3.")
-    return [fact_target(memory, fact) for fact in facts] + [chat_target(memory, chat) for chat in chats]
+    from edge_assistant import Erasure, Item, Way
 
 
 class ForgetDialog(Dialog["Erasure"]):
@@ -52,39 +23,82 @@ class ForgetDialog(Dialog["Erasure"]):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+y", "erase"),
-        Binding("pageup", "page(-1)", priority=True),
-        Binding("pagedown", "page(1)", priority=True),
+        Binding("space", "switch_item", priority=True),
+        Binding("tab", "move(1)", priority=True),
+        Binding("shift+tab", "move(-1)", priority=True),
     ]
+    DEFAULT_CSS = """
+    ForgetDialog .dialog { border: round $error; }
+    ForgetDialog .ways { text-wrap: nowrap; text-overflow: ellipsis; padding: 0 1; }
+    ForgetDialog .count { margin: 1 1 0 1; }
+    ForgetDialog .notices { margin: 1 1 0 1; }
+    ForgetDialog OptionList { height: auto; max-height: 40vh; }
+    """
 
-    def __init__(self, targets: list[Target]) -> None:
-        choose = [("↑↓", "choose")] * (len(targets) > 1)
-        super().__init__("Forget", *choose, ("ctrl+y", "erase for good"), ("esc", "keep"))
-        self._targets, self._preview = targets, Static()
+    def __init__(self, ways: Sequence["Way"]) -> None:
+        others = [("tab", "next")] * (len(ways) > 1)
+        super().__init__("Forget", *others, ("space", "add or spare"), ("ctrl+y", "erase for good"), ("esc", "keep"))
+        self._ways, self._place = ways, 0
+        self._heading_lines, self._count = Static(classes="ways"), Static(classes="count")
+        self._items, self._notices = OptionList(), Static(classes="notices")
+        self._items.styles.text_wrap = "wrap"  # Every word that goes must be readable.
         self.erasure: Erasure | None = None  # The one on show.
 
     def body(self) -> ComposeResult:
-        yield OptionList(*(plain(one_line(target.label)) for target in self._targets))
-        yield VerticalScroll(self._preview, can_focus=False)
+        yield from (self._heading_lines, self._count, self._items, self._notices)
 
-    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+    def on_mount(self) -> None:
+        self._open_way()
+
+    def action_move(self, step: int) -> None:
+        if len(self._ways) > 1:
+            self._place = (self._place + step) % len(self._ways)
+            self._open_way()
+
+    def _open_way(self) -> None:
         self.erasure = None
-        self._preview.update(plain("Looking for every copy…", MUTED))
-        self._plan(self._targets[event.option_index])
+        labels = [_way_line(way, is_chosen=place == self._place) for place, way in enumerate(self._ways)]
+        self._heading_lines.update(Content("\n").join(labels))
+        self._count.update(plain("Looking for every copy…", MUTED))
+        self._items.clear_options()
+        self._notices.update("")
+        self._plan(self._ways[self._place])
 
     @work(exclusive=True)
-    async def _plan(self, target: Target) -> None:
+    async def _plan(self, way: "Way") -> None:
         try:
-            erasure = await asyncio.to_thread(target.plan)
+            erasure = await asyncio.to_thread(way.plan)
         except EdgeAssistantError as error:
-            self._preview.update(plain(str(error), "$text-error"))
+            self._count.update(plain(str(error), "$text-error"))
             return
-        self._preview.update(lines(*(plain(line, "" if line.startswith(" ") else MUTED) for line in erasure.preview())))
-        self.erasure = erasure
+        self._items.add_options(map(_item_line, erasure.items))
+        self._items.highlighted = 0
+        self._items.focus()
+        self._show(erasure)
 
-    def action_page(self, pages: int) -> None:
-        view = self.query_one(VerticalScroll)
-        view.scroll_relative(y=pages * view.size.height)
+    def _show(self, erasure: "Erasure") -> None:
+        self.erasure = erasure
+        self._count.update(plain(f"{len(erasure.going):,} to erase, {len(erasure.related):,} related and kept", MUTED))
+        self._notices.update(plain("\n".join(erasure.notices()), MUTED))
+
+    def action_switch_item(self) -> None:
+        if self.erasure and self._items.highlighted is not None:
+            changed = self.erasure.toggled(self._items.highlighted + 1)
+            for place, (before, item) in enumerate(zip(self.erasure.items, changed.items, strict=True)):
+                if before.goes != item.goes:
+                    self._items.replace_option_prompt_at_index(place, _item_line(item))
+            self._show(changed)
 
     def action_erase(self) -> None:
-        if self.erasure:
+        if self.erasure and self.erasure.going:
             self.dismiss(self.erasure)
+
+
+def _way_line(way: "Way", *, is_chosen: bool) -> Content:
+    label = one_line(way.label)
+    return plain(f"> {label}", "bold") if is_chosen else plain(f"  {label}", MUTED)
+
+
+def _item_line(item: "Item") -> Content:
+    fate = plain("erase  ", "$text-error") if item.goes else plain("keep   ", MUTED)
+    return fate + plain(f"{item.origin}: ", MUTED) + plain(item.line)

@@ -1,0 +1,167 @@
+"""The one rule, for forgetting here and for a merge: which words of a text give a fact or a topic away.
+
+The reader judges each sentence. A sentence needs less of its confidence where the store knows of a tie, such as a
+reply that was given the fact, and more where the two share no word.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
+
+from edge_assistant.memory.forgetting import wording
+from edge_assistant.memory.specialists import Specialists
+from edge_assistant.storage.records import CUT, Span
+
+# The reader's confidence from which a sentence goes, by what else speaks for it, and from which it is worth showing.
+_TIED, _SHARING_A_WORD, _UNCONNECTED, DOUBT = 0.3, 0.5, 0.8, 0.1
+READ_WHOLE = 3000  # Characters at a text's start in which even sentences that share no word are judged.
+_FEW_FACTS = 3
+
+
+@dataclass(frozen=True)
+class Target:
+    """What is to be forgotten: a fact, a topic as the user named it, or some words that are being erased."""
+
+    text: str
+    kind: Literal["fact", "topic", "words"] = "fact"
+
+    @cached_property
+    def keys(self) -> set[str]:
+        return wording.keys(self.text)
+
+    @cached_property
+    def values(self) -> set[str]:
+        """The keys that tell something by themselves: names, numbers, and a fact's last word."""
+        last = wording.last_key(self.text) if self.kind == "fact" else set()
+        return wording.names_and_numbers(self.text) | last
+
+    @cached_property
+    def _phrase(self) -> str:
+        return wording.phrase(self.text)
+
+    def is_spelled_out_in(self, sentence: str) -> bool:
+        """A fact must end the sentence, since more words may change it: "I like coffee cake"."""
+        said = wording.phrase(sentence)
+        if not self.keys:
+            return said == self._phrase
+        return self._phrase in said if self.kind == "topic" else said.endswith(self._phrase)
+
+
+@dataclass(frozen=True)
+class Tie:
+    """What the store knows of a text and the target."""
+
+    is_source: bool = False  # The fact was learned from it.
+    is_echo: bool = False  # It was written with the target in view, so a value in it came from there,
+    supplied: frozenset[str] = frozenset()  # unless it is one of these keys, which were in view anyway.
+
+
+class Finding(NamedTuple):
+    span: Span
+    goes: bool  # Otherwise it is related, and stays.
+    score: float
+
+
+class Cut(NamedTuple):
+    going: list[str]
+    doubtful: list[str]  # These are kept.
+    text: str  # Empty if nothing is left.
+    hidden: tuple[Span, ...] | None
+
+
+class Rule:
+    def __init__(self, models: Specialists | None, facts: Sequence[str] = ()) -> None:
+        """`facts` are those that `cut` looks for. Without models, only ties and the very words count."""
+        self._models = models
+        self._targets = {fact: Target(fact) for fact in facts}
+        self._scores: dict[tuple[str, str], float] = {}
+        self.sentences = lru_cache(maxsize=256)(_keys_by_sentence)
+
+    def cut(
+        self, text: str, *, stated: Sequence[str] = (), given: Sequence[str] = (), hidden: Sequence[Span] | None = None
+    ) -> Cut:
+        """The text without the facts. Those `stated` were learned from it, and those `given` were in its prompt."""
+        keys, findings = wording.keys(text), list[Finding]()
+        for fact, target in self._targets.items():
+            tie = Tie(fact in stated, fact in given) if fact in stated or fact in given else None
+            is_read_whole = tie is not None or len(self._targets) <= _FEW_FACTS
+            if is_read_whole or keys & target.keys:
+                findings += self.read(target, text, tie, near=text[:READ_WHOLE] if is_read_whole else "")
+        settled = settle(text, findings)
+        going = [finding.span for finding in settled if finding.goes]
+        doubtful = [finding.span for finding in settled if not finding.goes and finding.score >= DOUBT]
+        return Cut(_parts(text, going), _parts(text, doubtful), *wording.cut(text, going, hidden))
+
+    def read(self, target: Target, text: str, tie: Tie | None = None, *, near: str = "") -> list[Finding]:
+        """The sentences or clauses that go, and the related ones.
+
+        A sentence is judged if it shares a word with the target, or lies in `near`, which search found by meaning.
+        """
+        source = self.source_span(target, text) if tie and tie.is_source else None
+        shared = {span: keys & target.keys for span, keys in self.sentences(text).items()}
+        judged = [span for span in shared if shared[span] or span == source or text[span[0] : span[1]] in near]
+        findings = []
+        for span, score in zip(judged, self.scores(target, _parts(text, judged)), strict=True):
+            values = shared[span] & target.values
+            is_known = span == source or bool(tie and tie.is_echo and values - tie.supplied)
+            if is_known or score >= (_TIED if tie else _SHARING_A_WORD if shared[span] else _UNCONNECTED):
+                findings += self._narrowed(target, text, span, max(score, DOUBT))
+            elif values or score >= DOUBT:
+                findings.append(Finding(span, False, score))
+        return findings
+
+    def _narrowed(self, target: Target, text: str, sentence: Span, score: float) -> Iterator[Finding]:
+        """A run-on sentence keeps its first and last clauses, as far as they have nothing to do with the target."""
+        clauses = wording.clause_spans(text, sentence)
+        core = sentence
+        if self._models and len(clauses) > 1:
+            parts = _parts(text, clauses)
+            judged = zip(clauses, parts, self.scores(target, parts), strict=True)
+            telling = [span for span, part, its in judged if its >= DOUBT or wording.keys(part) & target.keys]
+            core = (telling[0][0], telling[-1][1]) if telling else sentence
+        rest = " ".join(_parts(text, wording.words_outside(text, sentence, [core])))
+        if rest and self.scores(target, [rest])[0] < DOUBT:
+            yield Finding(core, True, score)
+            yield Finding(sentence, False, DOUBT)
+        else:
+            yield Finding(sentence, True, score)
+
+    def scores(self, target: Target, sentences: Sequence[str]) -> list[float]:
+        for sentence in filter(target.is_spelled_out_in, sentences):
+            self._scores[target.text, sentence] = 1.0
+        fresh = [sentence for sentence in dict.fromkeys(sentences) if (target.text, sentence) not in self._scores]
+        if self._models and fresh:
+            for sentence, score in zip(fresh, self._models.reader.reveals(target.text, fresh), strict=True):
+                self._scores[target.text, sentence] = score
+        return [self._scores.get((target.text, sentence), 0.0) for sentence in sentences]
+
+    def source_span(self, fact: Target, text: str) -> Span | None:
+        """The sentence of its message from which a fact copies its words.
+
+        Of "My uncle Faisal came. He sold the boat." that is the second: a fact ends with its news, and what it takes
+        from earlier sentences only says whom that is about.
+        """
+        shared = {span: keys & fact.keys for span, keys in self.sentences(text).items()}
+        if not any(shared.values()):  # A bare answer, such as "yes".
+            return next(iter(shared)) if len(shared) == 1 and CUT not in text else None
+        best = max(shared, key=lambda span: (len(shared[span]), len(shared[span] & fact.values)))
+        missing = fact.values - shared[best]
+        return next((span for span in shared if span > best and shared[span] & missing), best)
+
+
+def _keys_by_sentence(text: str) -> dict[Span, set[str]]:
+    return {(start, end): wording.keys(text[start:end]) for start, end in wording.sentence_spans(text)}
+
+
+def settle(text: str, findings: Sequence[Finding]) -> list[Finding]:
+    """Findings that do not overlap, in order. Words go if any finding says so."""
+    settled: list[Finding] = []
+    for finding in sorted(findings, key=lambda one: (not one.goes, one.span[0] - one.span[1], -one.score)):
+        spans = wording.words_outside(text, finding.span, [other.span for other in settled])
+        settled += [finding._replace(span=span) for span in spans]
+    return sorted(settled)
+
+
+def _parts(text: str, spans: Sequence[Span]) -> list[str]:
+    return [text[start:end] for start, end in spans]
