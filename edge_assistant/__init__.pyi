@@ -37,13 +37,17 @@ from .inference.build_record import is_ready as is_ready
 from .inference.shipped import SHIPPED as SHIPPED
 from .inference.shipped import manifest as manifest
 from .memory.forgetting import Erasure as Erasure
+from .memory.forgetting import Item as Item
+from .memory.forgetting import Way as Way
 from .memory.learning import Progress as Progress
 from .memory.relearning import Relearning as Relearning
 from .recall.evidence import Answer as Answer
+from .recall.evidence import Due as Due
 from .recall.evidence import Row as Row
 from .storage.records import ChatSummary as ChatSummary
 from .storage.records import Fact as Fact
 from .storage.records import Message as Message
+from .transfer.clients import remember_from as remember_from
 from .transfer.doctor import Finding as Finding
 from .transfer.doctor import examine as examine
 from .transfer.export import check_target as check_target
@@ -51,6 +55,9 @@ from .transfer.export import export_file as export_file
 from .transfer.importing import finish_imports as finish_imports
 from .transfer.importing import import_file as import_file
 from .transfer.importing import is_encrypted as is_encrypted
+from .transfer.ledger import Import as Import
 from .transfer.ledger import get_import as get_import
 from .transfer.ledger import list_imports as list_imports
 from .transfer.ledger import undo_import as undo_import
+from .transfer.overwriting import LossError as LossError
+from .transfer.report import Report as Report

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Self
 
 from edge_assistant.errors import InputError, ModelError, StoreError
-from edge_assistant.memory import forgetting, relearning
-from edge_assistant.memory.forgetting import Erasure
+from edge_assistant.memory import relearning
+from edge_assistant.memory.forgetting import Erasure, Forgetter, Way
 from edge_assistant.memory.learning import Learner, Progress
 from edge_assistant.memory.relearning import Relearning
 from edge_assistant.memory.search import Search
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.paths import home_folder
-from edge_assistant.recall.evidence import Answer
+from edge_assistant.recall.evidence import Answer, Due
 from edge_assistant.recall.greeting import opening_line
 from edge_assistant.recall.recaller import Recaller
 from edge_assistant.settings import Settings
@@ -24,6 +24,7 @@ from edge_assistant.storage.store import Store
 from edge_assistant.text import checked, moment, whole_characters
 
 MAX_FACT = 500  # Characters
+_LOST = "The database holds less than it did, though nothing was forgotten. Run: edge-assistant doctor"
 
 
 def checked_fact(text: str) -> str:
@@ -41,6 +42,7 @@ class Memory:
         self.models = models or Specialists(settings.threads)
         self.learner, self.search = Learner(store, self.models), Search(store, self.models)
         self.recaller = Recaller(store, self.models, self.search)
+        self.forgetter = Forgetter(store, self.models, self.learner)
 
     @classmethod
     def open(
@@ -56,6 +58,7 @@ class Memory:
         settings = Settings.load(folder)
         memory = cls(Store(folder, read_only=read_only), settings)
         try:
+            memory.forgetter.finish()
             with suppress(ModelError, StoreError):  # What is stored must stay readable; the work waits.
                 if catch_up:
                     memory.catch_up(progress)
@@ -80,6 +83,11 @@ class Memory:
         """Load the models that a turn needs now, rather than at their first use."""
         for name in ("router", "encoder", "reader", "summarizer"):
             getattr(self.models, name)
+
+    def warnings(self) -> list[str]:
+        """What the user must be told about the folder itself."""
+        lost = _LOST if self.store.witness.has_lost() else None
+        return [warning for warning in (lost, self.forgetter.unfinished()) if warning]
 
     def erasures(self) -> int:
         """How many times any process has erased something. Whoever shows stored text rereads it when this changes."""
@@ -134,9 +142,21 @@ class Memory:
         """The best `k` of the user's messages, outdated ones too, best first, however weak."""
         return self.search.best_messages(whole_characters(query), _count(k), moment(at), rerank=rerank)
 
+    def search_replies(self, query: str, k: int = 10, at: datetime | None = None) -> list[Message]:
+        """The same for the assistant's replies."""
+        return self.recaller.replies(whole_characters(query), _count(k), moment(at))
+
     def ask(self, question: str, at: datetime | None = None) -> Answer | None:
         """The answer with its sources, or None if it was never told."""
         return self.recaller.ask(checked(question, "question"), moment(at))
+
+    def agenda(self, days: int = 14, at: datetime | None = None) -> list[Due]:
+        """What is coming up, soonest first."""
+        return self.recaller.agenda(days, moment(at))
+
+    def profile(self) -> dict[str, list[Fact]]:
+        """The facts that matter, by heading."""
+        return self.recaller.profile()
 
     def greeting(self, at: datetime | None = None) -> str | None:
         """A line with which a new chat may open."""
@@ -183,30 +203,34 @@ class Memory:
         """The user's word that a value in a message, or all of it, is a secret or is none."""
         return self.learner.overrule(message_id, value, secret=secret)
 
+    def ways_to_forget(self, subject: str = "", chat_id: int | None = None) -> list[Way]:
+        """What a request to forget, made in that chat, may mean. The likeliest comes first."""
+        return self.forgetter.ways(whole_characters(subject), chat_id)
+
     def plan_forget(self, fact_id: int) -> Erasure:
-        """What `forget` would erase: the fact, its history, and every text that states it."""
-        return forgetting.plan_fact(self.store, fact_id)
+        """What `forget` would erase: the fact, its history, and every sentence that states it."""
+        return self.forgetter.plan_fact(fact_id)
+
+    def plan_forget_topic(self, subject: str) -> Erasure:
+        return self.forgetter.plan_topic(checked(subject, "subject"))
 
     def plan_forget_chat(self, chat_id: int) -> Erasure:
-        """What `forget_chat` would erase: the chat, the facts learned from it, and every text that states them."""
-        return forgetting.plan_chat(self.store, chat_id)
+        """What `forget_chat` would erase: the chat, the facts learned from it, and every sentence that states them."""
+        return self.forgetter.plan_chat(chat_id)
 
-    def erase(self, erasure: Erasure) -> None:
-        """Carry out a plan. It cannot be undone, and backups made earlier still hold what it erased."""
-        forgetting.erase(self.store, erasure)
+    def erase(self, erasure: Erasure) -> str:
+        """Carry out a plan, and return what to tell the user. It cannot be undone."""
+        return self.forgetter.erase(erasure)
 
-    def forget(self, fact_id: int) -> None:
-        self.erase(self.plan_forget(fact_id))
+    def forget(self, fact_id: int) -> str:
+        return self.erase(self.plan_forget(fact_id))
 
-    def forget_chat(self, chat_id: int) -> None:
-        self.erase(self.plan_forget_chat(chat_id))
+    def forget_chat(self, chat_id: int) -> str:
+        return self.erase(self.plan_forget_chat(chat_id))
 
     def drop(self, fact_id: int) -> Fact:
         """Drop a fact that should not have been learned, and bring back what it replaced. Its message stays."""
-        fact = self.fact(fact_id)
-        forgetting.unlearn(self.store, fact_id)
-        self.catch_up()  # Makes its message's passages again, without the fact.
-        return fact
+        return self.forgetter.drop(fact_id)
 
     def chats(self, *, limit: int = -1) -> list[ChatSummary]:
         """The most recently used first."""

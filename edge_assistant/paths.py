@@ -7,6 +7,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path, user_data_path
 
+from edge_assistant.errors import InputError
+
 PROFILES = {"quality": "ibm-granite/granite-3.3-2b-instruct", "fast": "HuggingFaceTB/SmolLM2-360M-Instruct"}
 # What each profile stood for in earlier releases, newest first.
 _EARLIER_SOURCES = {"quality": ["HuggingFaceTB/SmolLM2-1.7B-Instruct"]}
@@ -53,3 +55,11 @@ def default_model() -> str:
 
 def set_default_model(model: str) -> None:
     (models_folder() / "default").write_text(model if model in PROFILES else model_source(model), "utf-8")
+
+
+def typed_path(typed: str) -> Path:
+    """A file dragged into a terminal arrives quoted, or with its spaces escaped."""
+    name = typed[1:-1] if len(typed) > 1 and typed[0] == typed[-1] in "'\"" else typed.replace("\\ ", " ")
+    if "\0" in name:
+        raise InputError("That is not a file name.")
+    return Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - Path's own raises on an unknown ~user.

@@ -213,13 +213,14 @@ class Chat:
         context.answered = True
         if asked is None:
             return
-        given = [*turn.recalled, *turn.given.background]
-        fact_ids = [row.fact.id for row in given if row.fact]
-        message_ids = [row.message.id for row in given if row.message]
+        chosen = {row.fact.id for row in turn.given.rows if row.fact}
+        standing = {row.fact.id for row in (*turn.given.pinned, *turn.given.background) if row.fact}
+        quoted = [row.message.id for row in turn.given.rows if row.message]
         with self._store.db.transaction():
             if context.erasures != self._store.erasures():  # The reply may repeat what was forgotten meanwhile.
                 return
-            saved = self._store.chats.put_reply(asked, turn.reply, fact_ids, message_ids)
+            saved = self._store.chats.put_reply(asked, turn.reply, chosen | standing, quoted)
+            self._store.chats.add_standing(saved.id, standing - chosen)
         self._memory.learner.judge(saved)
 
     def _learn(self, asked: Message | None) -> list[Event]:

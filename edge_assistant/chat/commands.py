@@ -41,6 +41,7 @@ COMMANDS = {
         Command("forget", "[WORDS]", "Erase a fact, after a preview"),
         Command("undo", "", "Take back what was just learned", "ctrl+t"),
         Command("why", "", "Show the memories behind the last reply", on_screen=True),
+        Command("agenda", "[DAYS]", "Show what is coming up"),
         Command("retry", "", "Answer the last message again", "ctrl+r"),
         Command("copy", "", "Copy the last reply", on_screen=True),
         Command("private", "", "Start or leave a chat that saves nothing"),

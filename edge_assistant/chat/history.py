@@ -25,9 +25,12 @@ def saved_turns(store: Store, chat_id: int, *, last: int = -1) -> list[Turn]:
 
 
 def _given(store: Store, reply: Message) -> Recalled:
-    facts = map(Row.of_fact, store.facts.mentioned_in(reply.id))
+    facts, standing = store.facts.mentioned_in(reply.id), store.chats.standing_in(reply.id)
+    chosen = [Row.of_fact(fact) for fact in facts if fact.id not in standing]
     messages = map(Row.of_message, store.chats.quoted_in(reply.id))
-    return Recalled((*facts, *messages))
+    pinned = [Row.of_fact(fact) for fact in facts if fact.id in standing and fact.pinned]
+    background = [Row.of_fact(fact) for fact in facts if fact.id in standing and not fact.pinned]
+    return Recalled((*chosen, *messages), tuple(pinned), tuple(background))
 
 
 def resumed(messages: list[Message]) -> list[Exchange]:

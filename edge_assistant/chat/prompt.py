@@ -72,11 +72,14 @@ def system_text(today: date, standing: Standing, instructions: str) -> str:
 
 def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instructions: str) -> Exchange:
     """Wishes and hints come last, where a small model heeds them best."""
-    hints = [hint for flag, hint in _HINTS.items() if flag in intent.flags]
-    if "danger" in intent.flags:
-        hints = [hint for hint in hints if hint != _HINTS["sad"]]
-    hints.append(_quoted("Follow the user's standing wishes:", standing.wishes))
-    hints.append(instructions if len(instructions) <= _REPEATED else "")
+    is_urgent = "danger" in intent.flags
+    flags = intent.flags & {"danger", "foreign"} if is_urgent else intent.flags
+    hints = [
+        "" if is_urgent else wording.hint(evidence),
+        *(hint for flag, hint in _HINTS.items() if flag in flags),
+        _quoted("Follow the user's standing wishes:", standing.wishes),
+        instructions if len(instructions) <= _REPEATED else "",
+    ]
     return framed(intent.text, wording.notes(evidence), " ".join(filter(None, hints)))
 
 

@@ -45,6 +45,8 @@ class Session:
                 return self._remember(argument)
             case "undo":
                 return self._undo(argument)
+            case "agenda":
+                return self._agenda(argument)
             case "forget":
                 return (event for event in [NeedsConfirmation(argument)])
             case "new" | "private" | "resume" | "model":
@@ -59,9 +61,16 @@ class Session:
         else:
             yield Notice(f"Already known: {fact.text}")
 
+    def _agenda(self, days: str) -> Events:
+        if days and not (days.isdecimal() and len(days) < 6):
+            raise InputError("Use it as: /agenda [DAYS]")
+        due = self.memory.agenda(int(days)) if days else self.memory.agenda()
+        yield Notice("\n".join(one.line for one in due) or "Nothing is coming up that I know of.")
+
     def _undo(self, argument: str) -> Events:
         """`argument` may name the facts, since newer ones may be learned while a request waits in a queue."""
-        ids = [int(id_) for id_ in argument.split()] or [fact.id for fact in self.undoable]
+        named = [int(id_) for id_ in argument.split()] or [fact.id for fact in self.undoable]
+        ids = list(self.memory.store.facts.by_id(named))  # Some may have been erased since.
         if not ids:
             raise InputError("Nothing was just learned. To change older facts, see: edge-assistant memories --help")
         self.undoable = tuple(fact for fact in self.undoable if fact.id not in ids)

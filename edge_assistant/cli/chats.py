@@ -17,6 +17,7 @@ app = typer.Typer(no_args_is_help=True, help="Read, search and forget chats.\n\n
 ChatId = Annotated[int, typer.Argument(metavar="ID", help="The number that `chats list` shows.")]
 _SPEAKERS = {"user": "You", "assistant": "Assistant"}
 _EXCERPT = 200  # Characters
+_REPLIES = 3
 
 
 @app.command("list")
@@ -51,17 +52,19 @@ def show(context: typer.Context, chat_id: ChatId, as_json: AsJson = False) -> No
 
 @app.command()
 def search(context: typer.Context, query: Query, limit: Best = 10, as_json: AsJson = False) -> None:
-    """Find your messages by meaning and by words, best first. Each line starts with its chat's number.
+    """Find your messages, and then replies, by meaning and by words. Each line starts with its chat's number.
 
     Example: edge-assistant chats search "sourdough starter"
     """
 
     def line(message: "Message") -> str:
         text = " ".join(message.text.split())
+        text = f"Assistant: {text}" if message.role == "assistant" else text
         return f"{message.chat_id:>4}  {day(message.said_at)}  {text[:_EXCERPT]}{'…' * (len(text) > _EXCERPT)}"
 
     with open_memory(context, uses_models=True) as memory:
         found = memory.search_messages(checked(query, "query"), limit)
+        found += memory.search_replies(query, min(limit, _REPLIES))
     show_list(found, line, message_json if as_json else None, "There are no messages to search yet.")
 
 

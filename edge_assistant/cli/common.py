@@ -140,4 +140,7 @@ def open_memory(
         tell(f"There is no folder {home_folder(given.home)}.")
     with progress_bar("Catching up") as progress:
         read_only = private or given.private or is_missing
-        return Memory.open(given.home, read_only=read_only, catch_up=uses_models, progress=progress)
+        memory = Memory.open(given.home, read_only=read_only, catch_up=uses_models, progress=progress)
+    for warning in memory.warnings():
+        tell(warning)
+    return memory

@@ -8,7 +8,9 @@ from edge_assistant.cli.common import day, show, tell
 from edge_assistant.cli.forget import forget_in_words
 
 
-def show_events(events: Generator[Event, None, None], memory: Memory, *, quiet: bool = False, prefix: str = "") -> None:
+def show_events(
+    events: Generator[Event, None, None], memory: Memory, chat_id: int | None, *, quiet: bool = False, prefix: str = ""
+) -> None:
     """`quiet` leaves out the reply and the facts, for a caller who prints JSON. `prefix` comes before a reply."""
     lines: list[str] = []  # They wait until the reply is whole.
     is_replying = False
@@ -16,7 +18,7 @@ def show_events(events: Generator[Event, None, None], memory: Memory, *, quiet: 
         with closing(events):
             for event in events:
                 if isinstance(event, NeedsConfirmation):
-                    forget_in_words(memory, event.subject)
+                    forget_in_words(memory, event.subject, chat_id)
                     return
                 if isinstance(event, Text) and not quiet:
                     show(event.text if is_replying else prefix + event.text, end="")

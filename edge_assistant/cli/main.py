@@ -10,7 +10,20 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from edge_assistant.cli import ask, bench, chats, doctor, memories, models, relearn, say, setup, transfer
+from edge_assistant.cli import (
+    agenda,
+    ask,
+    bench,
+    chats,
+    doctor,
+    forget,
+    memories,
+    models,
+    relearn,
+    say,
+    setup,
+    transfer,
+)
 from edge_assistant.cli.common import Continue, Model, Options, Private, open_memory, show, tell
 from edge_assistant.errors import EdgeAssistantError, InputError
 
@@ -41,6 +54,8 @@ app.command()(setup.setup)
 app.command()(say.say)
 app.command()(say.note)
 app.command()(ask.ask)
+app.command()(agenda.agenda)
+app.command()(forget.forget)
 app.command()(bench.bench)
 app.command()(doctor.doctor)
 memories.app.command()(relearn.relearn)

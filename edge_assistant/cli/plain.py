@@ -52,7 +52,7 @@ def _carry_out(session: Session, request: Request, interactive: bool) -> None:
         tell(_HELP)
         return
     try:
-        show_events(session.run(request), session.memory, prefix="Assistant: " if interactive else "")
+        show_events(session.run(request), session.memory, session.chat.id, prefix="Assistant: " if interactive else "")
     except KeyboardInterrupt:
         if not interactive:
             raise

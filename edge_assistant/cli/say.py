@@ -45,7 +45,7 @@ def say(
     with memory, Assistant(memory, model or given.model) as assistant:
         assistant.writer.load()  # It goes on while the small models load and recall.
         chat = assistant.resume_chat() if resume or given.resume else assistant.new_chat()
-        show_events(chat.events(message, as_message=(text or "").startswith(" ")), memory, quiet=as_json)
+        show_events(chat.events(message, as_message=(text or "").startswith(" ")), memory, chat.id, quiet=as_json)
     if as_json and chat.last:
         turn = chat.last
         reply = turn.reply if turn.to_forget is None else "Erased."

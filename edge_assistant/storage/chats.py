@@ -50,6 +50,14 @@ class Chats:
         sql = f"INSERT OR IGNORE INTO quotes SELECT ?, id FROM messages WHERE id {AMONG}"
         self._db.rows(sql, reply_id, listed(message_ids))
 
+    def add_standing(self, reply_id: int, fact_ids: Iterable[int]) -> None:
+        """Note which of the facts that a reply was given were in every prompt."""
+        sql = f"INSERT OR IGNORE INTO standing SELECT ?, id FROM facts WHERE id {AMONG}"
+        self._db.rows(sql, reply_id, listed(fact_ids))
+
+    def standing_in(self, reply_id: int) -> set[int]:
+        return {id_ for (id_,) in self._db.rows("SELECT fact_id FROM standing WHERE reply_id = ?", reply_id)}
+
     def quoted_in(self, reply_id: int) -> list[Message]:
         """The messages that a reply was given."""
         return self.where("id IN (SELECT message_id FROM quotes WHERE reply_id = ?) ORDER BY time", reply_id)

@@ -94,15 +94,6 @@ class Database:
             source.backup(target)
             target.executescript(";".join(DROP_MARKERS))
 
-    def copies(self) -> list[Path]:
-        """Those made before migrations, with any journal that a crash left beside one."""
-        return sorted(self.home.glob("memory.format-*.db*"))
-
-    def compact(self) -> None:
-        """Rewrite the file from its live rows, if the disk has room for that."""
-        with suppress(StoreError):
-            self.rows("VACUUM")
-
     def require_writable(self) -> None:
         if self.read_only:
             raise StoreError("Nothing can be changed in private mode. Start again without --private.")

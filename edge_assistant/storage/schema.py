@@ -99,6 +99,12 @@ _FORMAT_2 = [
         message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
         PRIMARY KEY (reply_id, message_id)) WITHOUT ROWID""",
     "CREATE INDEX quotes_message ON quotes (message_id)",
+    # Those of a reply's mentions that were in every prompt, rather than chosen for it.
+    """CREATE TABLE standing (
+        reply_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+        fact_id INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
+        PRIMARY KEY (reply_id, fact_id)) WITHOUT ROWID""",
+    "CREATE INDEX standing_fact ON standing (fact_id)",
     # A fact that the user said was wrong, so that its message does not yield it again.
     """CREATE TABLE dropped (
         message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,

@@ -7,6 +7,7 @@ from edge_assistant.storage.chats import Chats
 from edge_assistant.storage.database import Database
 from edge_assistant.storage.entries import Entries
 from edge_assistant.storage.facts import Facts
+from edge_assistant.storage.witness import Witness
 
 
 class Store:
@@ -15,6 +16,8 @@ class Store:
         self.chats, self.facts = Chats(self.db), Facts(self.db)
         self.backlog = Backlog(self.db)
         self.fact_entries, self.passages = Entries(self.db, "fact"), Entries(self.db, "passage")
+        self.witness = Witness(self.db)
+        self.witness.compare()
 
     def erasures(self) -> int:
         """How many times any process has erased something. An open chat rereads itself when this changes."""
@@ -26,6 +29,7 @@ class Store:
 
     def close(self) -> None:
         try:
+            self.witness.update()
             self.fact_entries.index.close()
             self.passages.index.close()
         finally:

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from edge_assistant.chat.chat import Chat
+from edge_assistant import Chat, Text
 
 
 @pytest.fixture(autouse=True)
@@ -24,6 +24,13 @@ def test_one_process_learns_and_the_next_recalls(run, cli):
     assert any("Leeds" in memory["text"] for memory in turn["recalled"])
     assert "Leeds" in cli("ask", "Where do I live?", "--json").json["answer"]
     assert [chat["messages"] for chat in cli("chats", "list", "--json").json] == [4]
+
+
+def test_the_plain_chat_has_the_same_commands_as_the_app(cli, memory):
+    outcome = cli("--plain", stdin="/note I keep bees.\n/undo\n/remember I play the oboe.\n/private\n/note Hidden\n")
+    assert ("Not kept: I keep bees." in outcome.err, "private mode" in outcome.err, outcome.code) == (True, True, 1)
+    assert [fact.text for fact in memory.facts()] == ["I play the oboe."]
+    assert user_messages(memory) == [(1, "I keep bees.")]
 
 
 def test_template_tokens_are_only_text(cli, memory):
@@ -60,14 +67,14 @@ def test_a_request_to_forget_never_reaches_the_model(cli, memory):
 
 
 def test_plain_chat_survives_ctrl_c_and_mistyped_commands(cli, memory, monkeypatch):
-    send = Chat.send
+    events = Chat.events
 
-    def interrupted(chat, text):
-        reply = send(chat, text)
-        yield next(reply)
-        reply.throw(KeyboardInterrupt)
+    def interrupted(chat, text, **options):
+        turn = events(chat, text, **options)
+        yield next(event for event in turn if isinstance(event, Text))
+        turn.throw(KeyboardInterrupt)
 
-    monkeypatch.setattr(Chat, "send", interrupted)
+    monkeypatch.setattr(Chat, "events", interrupted)
     outcome = cli("--plain", typed="Hello\n\n/nwe\n/new\n/etc/hosts is what?\n/quit\nNot sent\n")
     assert (outcome.code, "no such command" in outcome.err, "\x1b" in outcome.out) == (0, True, False)
     assert user_messages(memory) == [(1, "Hello"), (2, "/etc/hosts is what?")]

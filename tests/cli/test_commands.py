@@ -55,6 +55,35 @@ def test_a_fact_from_adding_to_forgetting(cli):
     assert cli("memories", "list", "--json").json == []
 
 
+def test_a_note_is_learned_and_its_fact_can_be_dropped(cli):
+    [fact] = cli("note", "I keep bees.", "--json").json
+    assert cli("ask", "What do I keep?", "--json").json["sources"][0]["message_id"] == fact["message_id"]
+    assert cli("memories", "drop", fact["id"]).code == 0
+    assert cli("memories", "list", "--json").json == []
+    assert "I keep bees." in cli("chats", "show", 1).out
+    assert cli("note", "Forget that I keep bees.").code == 1
+    assert len(cli("chats", "list", "--json").json) == 1
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["memories", "list"], ["memories", "search", "bees"], ["chats", "list"], ["ask", "Who?"], ["imports", "list"]],
+)
+def test_a_command_that_only_reads_creates_no_mistyped_home(cli, tmp_path, arguments):
+    outcome = cli(*arguments, "--home", tmp_path / "hoem")
+    assert (outcome.code, "no folder" in outcome.err) == (0, True)
+    assert not (tmp_path / "hoem").exists()
+
+
+def test_a_command_that_needs_no_model_leaves_unfinished_learning_for_later(cli, memory, tmp_path):
+    waiting = memory.store.chats.add_message(None, "user", "I live in Leeds.", datetime.now(UTC))
+    other = memory.store.chats.add_message(None, "user", "Hello", datetime.now(UTC))
+    for arguments in (["chats", "list"], ["export", tmp_path / "a.jsonl"], ["chats", "forget", other.chat_id, "--yes"]):
+        assert cli(*arguments).code == 0
+        assert not memory.store.backlog.is_learned(waiting)
+    assert "Leeds" in cli("ask", "Where do I live?").out
+
+
 def test_chats(cli, memory):
     text = "Is [/etc] a List<int>? \x1b[2J\u202e"
     memory.observe(text, chat="a")
@@ -114,7 +143,7 @@ def test_a_bad_setting_is_named(cli, home, line):
 
 @pytest.mark.parametrize(("failure", "code"), [(ValueError, 1), (KeyboardInterrupt, 130)])
 def test_a_crash_prints_no_chat_text(cli, monkeypatch, failure, code):
-    def fail(self, text):
+    def fail(self, text, harmless):
         raise failure(text)
 
     monkeypatch.setattr("edge_assistant.Memory.add", fail)

@@ -55,5 +55,5 @@ def test_no_command_opens_a_socket_or_leaves_a_device_id(watched, model, home, t
         outcome, strays = watched("-m", "edge_assistant", "--model", model, *arguments)
         assert outcome.returncode == 0, outcome.stderr
         assert ("NETWORK" in outcome.stderr, strays) == (False, []), arguments
-    assert {path.name for path in home.iterdir()} == {"memory.db", "facts.hnsw", "passages.hnsw"}
+    assert {path.name for path in home.iterdir()} == {"memory.db", "memory.count", "facts.hnsw", "passages.hnsw"}
     assert not any(path.stat().st_mode & 0o077 for path in (home, *home.iterdir()))
