@@ -4,12 +4,25 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from edge_assistant.cli.common import AsJson, Yes, day, open_memory, progress_bar, show, show_json, tell
-from edge_assistant.errors import InputError
+from edge_assistant.cli.common import (
+    AsJson,
+    Yes,
+    confirm,
+    day,
+    open_memory,
+    progress_bar,
+    record_json,
+    show,
+    show_list,
+    tell,
+)
+
+if TYPE_CHECKING:
+    from edge_assistant import Import
 
 imports = typer.Typer(
     help="List, resume and undo imports.\n\nExample: edge-assistant imports list", no_args_is_help=True
@@ -21,32 +34,45 @@ def export(
     file: Annotated[Path, typer.Argument(help=".jsonl for a full backup; .md or .csv for the current facts.")],
     encrypt: Annotated[bool, typer.Option("--encrypt", help="Encrypt with age and a passphrase.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Write a backup, or a readable list of facts. Chats may go on meanwhile.
 
     Example: edge-assistant export backup.jsonl
     """
-    from edge_assistant.transfer.export import check_target, export_file
+    from edge_assistant import LossError, check_target, export_file
 
     check_target(file.expanduser(), overwrite=overwrite)
     passphrase = _passphrase(twice=True) if encrypt else None
-    with open_memory(context) as memory, progress_bar("Exporting") as progress:
-        exported = export_file(memory, file, overwrite=overwrite, passphrase=passphrase, progress=progress)
-    show(exported.describe())
+    with open_memory(context) as memory:
+
+        def write(*, accept_loss: bool) -> None:
+            with progress_bar("Exporting") as progress:
+                exported = export_file(
+                    memory, file, overwrite=overwrite, accept_loss=accept_loss, passphrase=passphrase, progress=progress
+                )
+            show(exported.describe())
+
+        try:
+            write(accept_loss=False)
+        except LossError as loss:
+            tell(str(loss))
+            confirm("Replace it all the same?", yes=yes, refusal="It was not replaced")
+            write(accept_loss=True)
 
 
 def import_(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="A backup, a ChatGPT, Claude or mem0 export, or a list of facts.")],
+    file: Annotated[Path, typer.Argument(help="A backup, another assistant's export, notes, or a list of facts.")],
 ) -> None:
     """Restore a backup, or learn from another assistant's export. What is here stays.
 
     Example: edge-assistant import chatgpt-export.zip
     """
-    from edge_assistant.transfer.importing import import_file, is_encrypted
+    from edge_assistant import import_file, is_encrypted
 
     passphrase = _passphrase(twice=False) if is_encrypted(file) else None
-    with open_memory(context) as memory, _resumable(), progress_bar("Importing") as progress:
+    with open_memory(context, creates=True) as memory, _resumable(), progress_bar("Importing") as progress:
         report = import_file(memory, file, passphrase=passphrase, progress=progress)
     show(report.describe())
 
@@ -73,17 +99,13 @@ def list_(context: typer.Context, as_json: AsJson = False) -> None:
 
     Example: edge-assistant imports list
     """
-    from edge_assistant.transfer.ledger import list_imports
+    from edge_assistant import list_imports
+
+    def line(one: "Import") -> str:
+        return f"{one.id:>4}  {day(one.imported_at)}  {one.describe()}"
 
     with open_memory(context) as memory:
-        found = list_imports(memory)
-    if as_json:
-        show_json([vars(one) | {"imported_at": one.imported_at.isoformat()} for one in found])
-        return
-    for one in found:
-        show(f"{one.id:>4}  {day(one.imported_at)}  {one.describe()}")
-    if not found:
-        tell("Nothing has been imported.")
+        show_list(list_imports(memory), line, record_json if as_json else None, "Nothing has been imported.")
 
 
 @imports.command()
@@ -92,10 +114,11 @@ def resume(context: typer.Context) -> None:
 
     Example: edge-assistant imports resume
     """
-    from edge_assistant.transfer.importing import finish_imports
+    from edge_assistant import finish_imports, list_imports
 
     with open_memory(context) as memory, _resumable(), progress_bar("Learning") as progress:
-        finish_imports(memory, progress)
+        if list_imports(memory):
+            finish_imports(memory, progress)
     show("Everything that was saved has been learned.")
 
 
@@ -105,13 +128,9 @@ def undo(context: typer.Context, import_id: Annotated[int, typer.Argument(metava
 
     Example: edge-assistant imports undo 1
     """
-    from edge_assistant.transfer.ledger import get_import, undo_import
+    from edge_assistant import get_import, undo_import
 
     with open_memory(context) as memory:
-        memory.store.db.require_writable()
-        question = f"Erase {get_import(memory, import_id).describe()}?"
-        if not yes:
-            if not sys.stdin.isatty():
-                raise InputError("Nothing was erased, because there is no terminal to ask in. Add --yes.")
-            typer.confirm(question, abort=True, err=True)
+        memory.require_writable()
+        confirm(f"Erase {get_import(memory, import_id).describe()}?", yes=yes, refusal="Nothing was erased")
         show(f"Erased {undo_import(memory, import_id).describe()}.")

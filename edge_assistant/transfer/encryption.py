@@ -19,4 +19,9 @@ def decrypt(sealed: bytes, passphrase: str | None) -> bytes:
     try:
         return bytes(pyrage.passphrase.decrypt(sealed, passphrase))
     except (pyrage.DecryptError, OSError) as error:
+        if "work parameter" in str(error):  # age allows 16 times what this machine does in a second.
+            raise InputError(
+                "The file's encryption takes more work to open than is allowed on this machine, so the passphrase was "
+                "not tried. Try again when the machine is idle, or open it with: age --decrypt"
+            ) from error
         raise InputError("The passphrase is wrong, or the file is damaged. Nothing was changed.") from error

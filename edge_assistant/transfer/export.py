@@ -4,22 +4,22 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import IO
 
+from edge_assistant.api import Memory
 from edge_assistant.errors import InputError
 from edge_assistant.memory.learning import Progress
-from edge_assistant.api import Memory
 from edge_assistant.storage.database import Database
+from edge_assistant.storage.snapshot import CurrentFact, current_facts
 from edge_assistant.transfer.backup import write_backup
 from edge_assistant.transfer.encryption import encrypt
+from edge_assistant.transfer.overwriting import check_nothing_is_lost
+from edge_assistant.transfer.places import note_export
 from edge_assistant.transfer.report import counted
-
-_CURRENT = "SELECT text, said_at, pinned, uid FROM facts WHERE replaced_by IS NULL ORDER BY time, id"
+from edge_assistant.transfer.whole_file import whole_file
 
 
 @dataclass(frozen=True)
@@ -41,21 +41,27 @@ def export_file(
     path: str | Path,
     *,
     overwrite: bool = False,
+    accept_loss: bool = False,
     passphrase: str | None = None,
     progress: Progress | None = None,
 ) -> Exported:
-    """The name chooses the form: .jsonl, .md or .csv. With a passphrase, it may also end in .age."""
+    """The name chooses the form: .jsonl, .md or .csv. With a passphrase, it may also end in .age.
+
+    Without `accept_loss`, it raises LossError rather than replace a backup that holds more than this folder.
+    """
     path = Path(path).expanduser()
     form = check_target(path, overwrite=overwrite)
     if passphrase == "" or (passphrase is None and path.suffix.lower() == ".age"):
         raise InputError("An encrypted file needs a passphrase. Give one: edge-assistant export --encrypt FILE")
-    with _whole_file(path, overwrite) as file:
+    if not accept_loss:
+        check_nothing_is_lost(memory.store.db, path, passphrase)
+    with whole_file(path, overwrite=overwrite) as file:
         plain = io.BytesIO()
         target = plain if passphrase else file
         if form == ".jsonl":
             count = write_backup(memory.store.db, target, progress or (lambda *_: None))
         else:
-            count = (_write_table if form == ".csv" else _write_markdown)(memory.store.db, target)
+            count = _write_list(memory.store.db, target, form, path.name)
         if passphrase:
             file.write(encrypt(plain.getvalue(), passphrase))
     return Exported(path, count, form == ".jsonl", bool(passphrase))
@@ -75,30 +81,23 @@ def check_target(path: Path, *, overwrite: bool) -> str:
     return form
 
 
-@contextmanager
-def _whole_file(path: Path, overwrite: bool) -> Iterator[IO[bytes]]:
-    """An owner-only file that takes its name only once it is complete and on the disk."""
-    with NamedTemporaryFile(dir=path.parent, prefix=".export-", suffix=".partial", delete=False) as file:
-        partial = Path(file.name)
-        try:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-            if not overwrite:
-                path.touch(mode=0o600, exist_ok=False)  # Claims the name, even on a drive without hard links.
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+def _write_list(db: Database, file: IO[bytes], form: str, name: str) -> int:
+    facts = current_facts(db)
+    if form == ".csv":
+        _write_table(facts, file)
+    else:
+        _write_markdown(facts, file)
+        note_export(db, name, [fact.uid for fact in facts])  # It has no column for them.
+    return len(facts)
 
 
-def _write_table(db: Database, file: IO[bytes]) -> int:
-    rows, text = db.rows(_CURRENT), io.StringIO()
+def _write_table(facts: Sequence[CurrentFact], file: IO[bytes]) -> None:
+    text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
     writer.writerow(["fact", "date", "pinned", "uid"])
-    for row in rows:
-        writer.writerow(map(_inert, [row["text"], row["said_at"], "yes" if row["pinned"] else "no", row["uid"]]))
+    for fact in facts:
+        writer.writerow(map(_inert, [fact.text, fact.said_at, "yes" if fact.pinned else "no", fact.uid]))
     file.write(text.getvalue().encode("utf-8-sig"))  # Without the BOM, Excel garbles all that is not ASCII.
-    return len(rows)
 
 
 def _inert(cell: str) -> str:
@@ -106,10 +105,8 @@ def _inert(cell: str) -> str:
     return f"'{cell}" if re.match(r"\s*['=+\-@＝＋－＠]|[\t\r\n]", cell) else cell
 
 
-def _write_markdown(db: Database, file: IO[bytes]) -> int:
-    rows = db.rows(_CURRENT)
+def _write_markdown(facts: Sequence[CurrentFact], file: IO[bytes]) -> None:
     file.write(b"# Facts\n\n")
-    for row in rows:
-        text = re.sub(r"[\\`*_\[\]<>&~]", r"\\\g<0>", " ".join(row["text"].split()))
-        file.write(f"- {row['said_at'][:10]}: {text}\n".encode())
-    return len(rows)
+    for fact in facts:
+        text = re.sub(r"[\\`*_\[\]<>&~]", r"\\\g<0>", " ".join(fact.text.split()))
+        file.write(f"- {fact.said_at[:10]}: {text}\n".encode())

@@ -11,9 +11,11 @@ from time import monotonic, sleep
 from typing import TypeVar
 
 from edge_assistant.memory.learning import Progress
-from edge_assistant.storage.records import new_row
+from edge_assistant.storage.imports import Arrivals, Ledger
+from edge_assistant.storage.records import CUT, Role
 from edge_assistant.storage.store import Store
-from edge_assistant.transfer.backup import Record
+from edge_assistant.text import moment
+from edge_assistant.transfer.records import Record
 from edge_assistant.transfer.report import FORGOTTEN, PRESENT, Report
 
 T = TypeVar("T")
@@ -21,82 +23,86 @@ _HOLD, _PAUSE = 0.1, 0.03  # Seconds. Locks are not fair: without a pause, a wai
 
 
 def derived_uid(*parts: object) -> str:
+    """A uid outlives forgetting, so none of the parts may come from what the user wrote."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
-def columns(record: Record, *names: str) -> Record:
-    """The columns that every row has, and the named ones."""
-    dated = new_row(datetime.fromisoformat(record["said_at"]))
-    return dated | {name: record[name] for name in ("uid", *names)}
+def chat_record(uid: str, at: datetime, title: str | None = None) -> Record:
+    return {"type": "chat", "uid": uid, "said_at": at.isoformat(), "label": None, "title": title}
+
+
+def message_record(uid: str, role: Role, text: str, at: datetime) -> Record:
+    """A message that no model has read."""
+    unread = {"previous": None, "hidden": None, "judged": False, "overruled": False, "learned": False, "import": None}
+    return {"type": "message", "uid": uid, "said_at": at.isoformat(), "role": role, "text": text, **unread}
 
 
 class Intake:
     def __init__(self, store: Store, uid: str, report: Report, *, is_restore: bool = False) -> None:
         """`uid` is the same each time a file is imported, so that a second run carries on the first."""
         self._db, self._uid, self._is_restore, self.report = store.db, uid, is_restore, report
+        self.imports, self.ledger = Arrivals(store.db), Ledger(store.db)
 
     def each(self, items: Iterable[T], total: int, put: Callable[[T], object], progress: Progress) -> None:
         """Call `put` on every item, inside a transaction."""
-        remaining, done, more = iter(items), 0, True
-        while more:
-            more = False
-            with self._db.transaction():
-                until = monotonic() + _HOLD
-                for item in remaining:
-                    put(item)
-                    done += 1
-                    if more := monotonic() > until:
-                        break
+        remaining, done = iter(items), 0
+        while count := self._for_a_moment(remaining, put):
+            done += count
             progress(done, total)
-            sleep(_PAUSE * more)
+            sleep(_PAUSE if done < total else 0)
 
-    def id_of(self, table: str, uid: str | None) -> int | None:
-        id_: int | None = self._db.value(f"SELECT id FROM {table} WHERE uid = ?", uid)
-        return id_
+    def _for_a_moment(self, remaining: Iterable[T], put: Callable[[T], object]) -> int:
+        count = 0
+        with self._db.transaction():
+            until = monotonic() + _HOLD
+            for item in remaining:
+                put(item)
+                count += 1
+                if monotonic() > until:
+                    break
+        return count
 
     def import_id(self, within: str | None = None) -> int:
         """This import's row, made when it is first needed, or that of the earlier import that a restore brought."""
-        id_ = self.id_of("imports", self._uid)
+        id_ = self.imports.id_of("imports", self._uid)
         if id_ is None:
-            row = new_row(datetime.now().astimezone()) | {"uid": self._uid}
-            id_ = self._db.insert("imports", **row, source=self.report.source)
-            self._db.rows("UPDATE imports SET restore_id = id WHERE id = ? AND ?", id_, self._is_restore)
+            id_ = self.imports.add("imports", self._uid, moment().isoformat(), source=self.report.source)
+            if self._is_restore:
+                self.ledger.mark_as_restore(id_)
         self.report.import_id = id_
-        return int(self._db.value("SELECT id FROM imports WHERE uid = ? AND restore_id = ?", within, id_) or id_)
-
-    def is_forgotten(self, uid: str | None) -> bool:
-        return self._db.value("SELECT 1 FROM forgotten WHERE uid = ?", uid) is not None
-
-    def mark(self, uid: str) -> None:
-        self._db.rows("INSERT OR IGNORE INTO forgotten VALUES (?)", uid)
-
-    def mark_same(self, uid: str, fact_id: int) -> None:
-        """Note that an incoming fact is here under another uid, so that forgetting that one keeps both out."""
-        self.mark(f"{uid}={self._db.value('SELECT uid FROM facts WHERE id = ?', fact_id)}")
-
-    def _names(self, uid: str | None) -> list[str | None]:
-        same = self._db.rows("SELECT uid FROM forgotten WHERE uid > ?1 || '=' AND uid < ?1 || '>'", uid)
-        return [uid, *(row[0].partition("=")[2] for row in same)]
-
-    def fact_id(self, uid: str | None) -> int | None:
-        return next(filter(None, (self.id_of("facts", name) for name in self._names(uid))), None)
-
-    def fact_is_forgotten(self, uid: str | None) -> bool:
-        return any(map(self.is_forgotten, self._names(uid))) and not self.fact_id(uid)
+        return (within and self.ledger.part_of(id_, within)) or id_
 
     def add_message(self, chat: Record, message: Record) -> int | None:
         """Add a message, and its chat if that is new. Returns its id, or None if it was skipped."""
-        if self.id_of("messages", message["uid"]):
+        imports = self.imports
+        if imports.id_of("messages", message["uid"]):
             self.report.skip("message", PRESENT)
             return None
-        if self.is_forgotten(message["uid"]) or self.is_forgotten(chat["uid"]):
+        if self._is_forgotten(chat, message):
             self.report.skip("message", FORGOTTEN)
             return None
-        chat_id = self.id_of("chats", chat["uid"])
-        if chat_id is None:
-            taken = self._db.value("SELECT 1 FROM chats WHERE label = ?", chat["label"])
-            chat_id = self._db.insert("chats", **columns(chat, "title"), label=None if taken else chat["label"])
-            self.report.chats += 1
+        chat_id = imports.id_of("chats", chat["uid"]) or self._add_chat(chat)
         self.report.messages += 1
-        row = columns(message, "role", "text", "previous", "secret", "learned")
-        return self._db.insert("messages", **row, chat_id=chat_id, import_id=self.import_id(message["import"]))
+        names = ("uid", "said_at", "role", "text", "previous", "judged", "overruled", "learned")
+        return imports.add(
+            "messages",
+            **{name: message[name] for name in names},
+            hidden=None if message["hidden"] is None else json.dumps(message["hidden"]),
+            chat_id=chat_id,
+            import_id=self.import_id(message["import"]),
+        )
+
+    def _is_forgotten(self, chat: Record, message: Record) -> bool:
+        """What the user went on to say in a forgotten chat comes in, since nobody chose to erase that."""
+        imports, uid = self.imports, message["uid"]
+        if imports.was_erased(uid) and (imports.is_forgotten(uid) or CUT not in message["text"]):
+            return True
+        is_reply = message["role"] == "assistant"
+        return is_reply and imports.is_forgotten(chat["uid"]) and not imports.id_of("chats", chat["uid"])
+
+    def _add_chat(self, chat: Record) -> int:
+        self.report.chats += 1
+        is_nameless = self.imports.is_forgotten(chat["uid"])
+        title = None if is_nameless else chat["title"]
+        label = None if is_nameless or self.imports.label_is_taken(chat["label"]) else chat["label"]
+        return self.imports.add("chats", chat["uid"], chat["said_at"], title=title, label=label)

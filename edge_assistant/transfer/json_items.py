@@ -1,9 +1,7 @@
-"""Reads the entries of a JSON export one at a time, from a file or from the zip that it came in, within limits."""
+"""Reads the entries of a JSON export one at a time, within limits."""
 
 import codecs
 import re
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
@@ -11,44 +9,34 @@ import ijson
 
 from edge_assistant.errors import InputError
 from edge_assistant.memory.learning import Progress
+from edge_assistant.transfer.report import Report
 
 MAX_FILE = 8 << 30  # Bytes, unpacked
 MAX_ENTRY = 48 << 20  # Bytes of one conversation
 MAX_VALUES = 1_500_000  # In one conversation: an empty object takes far more memory than bytes.
 MAX_DEPTH = 64
-_MAX_RATIO = 500  # Real exports shrink about tenfold, and deflate's limit is about a thousandfold.
+_CHUNK = 1 << 17
 _LISTS = ("conversations", "results", "memories")
-_MEMBER = re.compile(r"(.*[/\\])?conversations(-\d+)?\.json", re.IGNORECASE)
+# Half an emoji, as a cut string leaves it. The group holds what must stay: an escaped backslash, or a whole pair.
+_SURROGATE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][\da-f]{2}", re.IGNORECASE)
+_ESCAPE = 6  # Bytes
 
 
-def from_file(file: IO[bytes], size: int, progress: Progress) -> Iterator[Any]:
-    return _items(file, progress, 0, size)
+def items(stream: IO[bytes], report: Report, progress: Progress, total: int, done: int = 0) -> Iterator[Any]:
+    """The entries of the top-level list, or of a well-known list in a top-level object, or else that object."""
+    meter, builder, count = _Meter(stream, lambda read: progress(done + read, total)), _Builder(), 0
+    for event, value in _events(meter):
+        for entry in builder.take(event, value):
+            meter.used, count = 0, count + 1
+            yield entry
+    if _is_one_page(builder.wrapper, count):
+        report.note("The file is one page of a longer dump. Fetch the other pages, and import each of them too.")
 
 
-def from_zip(file: IO[bytes], size: int, progress: Progress) -> Iterator[Any]:
-    """Nothing is unpacked to the disk, and only the conversations are read."""
-    try:
-        with zipfile.ZipFile(file) as archive:
-            members = sorted((m for m in archive.infolist() if _MEMBER.fullmatch(m.filename)), key=lambda m: m.filename)
-            total, done = _checked_size(members, size), 0
-            for member in members:
-                with archive.open(member) as stream:
-                    yield from _items(stream, progress, done, total)
-                done += member.file_size
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise InputError("The zip is cut off or damaged. Nothing was changed. Download it again.") from error
-
-
-def _checked_size(members: list[zipfile.ZipInfo], size: int) -> int:
-    if not members:
-        raise InputError("The zip holds no conversations.json. Give the zip that ChatGPT or Claude sent you.")
-    # zipfile unpacks the other methods without any bound.
-    if any(m.flag_bits & 1 or m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
-        raise InputError("The zip has a password or unusual compression. Unpack it, and import conversations.json.")
-    total, packed = sum(m.file_size for m in members), min(size, sum(m.compress_size for m in members))
-    if total > min(MAX_FILE, max(MAX_ENTRY, _MAX_RATIO * packed)):
-        raise InputError(f"The zip would unpack to {total >> 20:,} MB, too much for a real export. It was not read.")
-    return total
+def _is_one_page(wrapper: dict[str, Any], count: int) -> bool:
+    totals = (wrapper.get(name) for name in ("count", "total"))
+    has_more = any(wrapper.get(name) for name in ("next", "previous", "has_more"))
+    return has_more or any(isinstance(total, int) and total > count for total in totals)
 
 
 def _too_large() -> InputError:
@@ -64,54 +52,93 @@ class _Meter:
     def __init__(self, stream: IO[bytes], tick: Callable[[int], object]) -> None:
         self._stream, self._tick, self.used = stream, tick, 0
 
-    def read(self, size: int) -> bytes:
-        is_first = self._stream.tell() == 0
-        chunk = self._stream.read(size)
-        self.used += len(chunk)
+    def chunks(self) -> Iterator[bytes]:
+        """None ends inside an escape, or between the halves of a pair."""
+        pieces = [self._read().removeprefix(codecs.BOM_UTF8)]
+        while piece := self._read():
+            if b"\\" not in pieces[-1][-_ESCAPE:]:
+                yield b"".join(pieces)
+                pieces = []
+            pieces.append(piece)
+        yield b"".join(pieces)
+
+    def _read(self) -> bytes:
+        piece = self._stream.read(_CHUNK)
+        self.used += len(piece)
         if self.used > MAX_ENTRY:
             raise _too_large()
         self._tick(self._stream.tell())
-        return chunk.removeprefix(codecs.BOM_UTF8) if is_first else chunk
+        return piece
 
 
 def _events(meter: _Meter) -> Iterator[tuple[str, Any]]:
+    events = ijson.sendable_list()
+    parser = ijson.basic_parse_coro(events)
+    for chunk in meter.chunks():
+        if mended := _SURROGATE.sub(rb"\1", chunk):  # An empty one would mean the end.
+            _parse(parser.send, mended)
+        yield from events
+        events.clear()
+    _parse(parser.close)
+    yield from events
+
+
+def _parse(step: Callable[..., object], *chunk: bytes) -> None:
+    """The parser's own messages quote the user's text."""
     try:
-        yield from ijson.basic_parse(meter, buf_size=1 << 19)
-    except InputError:
-        raise
-    except (ijson.JSONError, ValueError, ArithmeticError) as error:  # Their messages quote the user's text.
+        step(*chunk)
+    except (ijson.JSONError, UnicodeError) as error:
         raise InputError(
             "The file is not whole, valid JSON in UTF-8. Nothing was changed. Download or export it again."
         ) from error
+    except (ValueError, ArithmeticError, SystemError) as error:  # ijson passes on int's refusal as any of these.
+        raise InputError("The file holds a number that is too long to be real. Nothing was changed.") from error
 
 
-def _items(stream: IO[bytes], progress: Progress, done: int, total: int) -> Iterator[Any]:
-    """The entries of the top-level list, or of a well-known list in a top-level object, or else that object."""
-    meter = _Meter(stream, lambda read: progress(done + read, total))
-    stack: list[Any] = []
-    listed, key, values = None, None, 0
-    for event, value in _events(meter):
-        if event == "map_key":
-            key = value
-            continue
-        if event in ("end_map", "end_array"):
-            value = stack.pop()
-        else:
-            if (values := values + 1) > MAX_VALUES:
-                raise _too_large()
-            if opens := event in ("start_map", "start_array"):
-                value = {} if event == "start_map" else []
-                if listed is None and event == "start_array" and (not stack or (len(stack) == 1 and key in _LISTS)):
-                    listed = value
-            if stack and type(parent := stack[-1]) is dict:
-                parent[key] = value
-            elif stack and parent is not listed:
-                parent.append(value)
-            if opens:
-                stack.append(value)
-                if len(stack) > MAX_DEPTH:
-                    raise InputError(f"The file is nested over {MAX_DEPTH} levels deep, so it is not a real export.")
-                continue
-        if stack[-1] is listed if stack else listed is None:
-            meter.used = values = 0
-            yield value
+class _Builder:
+    """Builds values from the parser's events, and hands over each entry without keeping it."""
+
+    def __init__(self) -> None:
+        self.wrapper: dict[str, Any] = {}  # The object around the list of entries.
+        self._stack: list[Any] = []
+        self._entries: list[Any] | None = None
+        self._key, self._values = "", 0
+
+    def take(self, event: str, value: Any) -> tuple[Any, ...]:
+        """The entry that this event completes, if any."""
+        match event:
+            case "map_key":
+                self._key = value
+                return ()
+            case "start_map" | "start_array":
+                self._open({} if event == "start_map" else [])
+                return ()
+            case "end_map" | "end_array":
+                return self._completed(self._stack.pop())
+        self._attach(value)
+        return self._completed(value)
+
+    def _open(self, container: dict[str, Any] | list[Any]) -> None:
+        is_listed = not self._stack or (len(self._stack) == 1 and self._key in _LISTS)
+        self._attach(container)
+        if self._entries is None and isinstance(container, list) and is_listed:
+            self._entries, self.wrapper = container, self._stack[0] if self._stack else {}
+        self._stack.append(container)
+        if len(self._stack) > MAX_DEPTH:
+            raise InputError(f"The file is nested over {MAX_DEPTH} levels deep, so it is not a real export.")
+
+    def _attach(self, value: Any) -> None:
+        self._values += 1
+        if self._values > MAX_VALUES:
+            raise _too_large()
+        if self._stack and isinstance(self._stack[-1], dict):
+            self._stack[-1][self._key] = value
+        elif self._stack and self._stack[-1] is not self._entries:
+            self._stack[-1].append(value)
+
+    def _completed(self, value: Any) -> tuple[Any, ...]:
+        is_entry = self._stack[-1] is self._entries if self._stack else self._entries is None
+        if not is_entry:
+            return ()
+        self._values = 0
+        return (value,)

@@ -1,147 +1,128 @@
 """Merges a backup into the store. Rows that are here stay as they are, and what was forgotten here stays out."""
 
-from collections import defaultdict
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date
 
-from edge_assistant.memory.forgetting import SALT
-from edge_assistant.memory.forgetting_words import Wording, folded
+from edge_assistant.api import Memory
 from edge_assistant.memory.learning import Progress
+from edge_assistant.storage.imports import KnownList
 from edge_assistant.storage.records import Period, periods_to_json
-from edge_assistant.storage.store import Store
-from edge_assistant.transfer.backup import Backup, Record, damaged
-from edge_assistant.transfer.intake import Intake, columns, derived_uid
-from edge_assistant.transfer.merging import plan_merge
+from edge_assistant.storage.witness import Witness
+from edge_assistant.transfer.backup import Backup
+from edge_assistant.transfer.intake import Intake
+from edge_assistant.transfer.records import Record
 from edge_assistant.transfer.report import FORGOTTEN, PRESENT, Report
+from edge_assistant.transfer.screening import Screen
+from edge_assistant.transfer.survey import Survey
 
-_REPORTED = 1000  # Records between reports of progress.
+
+def restore(memory: Memory, backup: Backup, report: Report, progress: Progress) -> None:
+    survey = Survey(backup, progress)
+    screen = Screen(memory, survey)
+    screen.read(backup, report, progress)
+    _Restore(memory, survey, screen, report).run(backup, progress)
+    if (witness := Witness(memory.store.db)).has_lost() and (report.messages or survey.facts):
+        witness.accept()
 
 
-class Restore:
+class _Restore:
     """Each row is added in one transaction with its links to rows that are here, so a second run only carries on."""
 
-    def __init__(self, store: Store, backup: Backup, report: Report) -> None:
-        self._store, self._db, self._backup, self._report = store, store.db, backup, report
-        self._uid = derived_uid("restore", backup.checksum)
-        self._intake = Intake(store, self._uid, report, is_restore=True)
+    def __init__(self, memory: Memory, survey: Survey, screen: Screen, report: Report) -> None:
+        self._store, self._survey, self._screen, self._report = memory.store, survey, screen, report
+        self._intake = Intake(memory.store, survey.uid, report, is_restore=True)
+        self._here, self._ledger = self._intake.imports, self._intake.ledger
         self._chats: dict[str, Record] = {}
-        self._mentioners: defaultdict[str, list[str]] = defaultdict(list)  # By fact.
-        self._replaced: defaultdict[str | None, list[str]] = defaultdict(list)  # By the fact that replaced them.
-        self._own: dict[tuple[str, float], str] = {}  # The uids of facts that only this folder has, by text and time.
-        self._facts: dict[str, tuple[str, float]] = {}  # The text and time of the backup's facts, by uid.
-        self._barred: dict[str, Wording] = {}  # The backup's facts that were forgotten here, and their history.
-        self._unanswered: set[str] = set()  # Chats whose last message was barred, so that its reply is too.
+        self._own = [fact for fact in self._here.stored_facts() if fact.uid not in survey.facts]
+        self._twins = {(fact.text, fact.time): fact.uid for fact in self._own}
 
-    def run(self, progress: Progress) -> None:
-        self._survey(progress)
-        self._plan_merge()
+    def run(self, backup: Backup, progress: Progress) -> None:
         put: dict[str, Callable[[Record], None]] = {
             "import": self._import,
             "chat": self._chat,
             "message": self._message,
             "fact": self._fact,
             "forgotten": self._forgotten,
-            "salt": lambda record: self._db.set_meta(SALT + record["value"], record["value"]),
+            "list": self._list,
         }
-        self._intake.each(self._backup, self._backup.count, lambda record: put[record["type"]](record), progress)
-
-    def _survey(self, progress: Progress) -> None:
-        """Read the whole backup, which checks it, and note the links that point forwards. Nothing is changed."""
-        chats, barred = set(), []
-        for done, record in enumerate(self._backup, 1):
-            if record["type"] == "chat":
-                chats.add(record["uid"])
-            elif record["type"] == "message":
-                if record["chat"] not in chats:
-                    raise damaged(f"record {done:,} belongs to a chat that is missing")
-                for fact in record["mentions"]:
-                    self._mentioners[fact].append(record["uid"])
-            elif record["type"] == "fact":
-                self._facts[record["uid"]] = record["text"], datetime.fromisoformat(record["said_at"]).timestamp()
-                self._replaced[record["replaced_by"]].append(record["uid"])
-                barred += [record["uid"]] if self._intake.fact_is_forgotten(record["uid"]) else []
-            if done % _REPORTED == 0:
-                progress(done, self._backup.count)
-        for uid in barred:
-            if uid not in self._barred:
-                self._barred[uid] = Wording(self._facts[uid][0])
-                barred += [older for older in self._replaced[uid] if not self._intake.fact_id(older)]
-        rows = self._db.rows("SELECT uid, text, time FROM facts")
-        self._own = {(text, time): uid for uid, text, time in rows if uid not in self._facts}
+        self._plan_merge()
+        self._intake.each(backup, self._survey.count, lambda record: put[record["type"]](record), progress)
 
     def _plan_merge(self) -> None:
         """A fact that both sides hold has met all the others already, and the user may have overruled the outcome."""
-        theirs = set(self._facts.values())
-        rows = self._db.rows("SELECT uid, text, time FROM facts WHERE replaced_by IS NULL ORDER BY time, id")
-        if own := [uid for uid, text, time in rows if uid not in self._facts and (text, time) not in theirs]:
-            incoming = [uid for uid in self._replaced[None] if self._facts[uid] not in self._own]
-            incoming = [uid for uid in incoming if uid not in self._barred and not self._intake.fact_id(uid)]
-            plan_merge(self._db, self._uid, own, incoming)
-
-    def _tells(self, text: str | None, role: str = "user") -> bool:
-        """Whether a text states a fact that was forgotten here, as another copy of this folder may have since."""
-        if not (text and self._barred):
-            return False
-        plain = folded(text)
-        return any(wording.may_be_in(plain) and wording.stated_in(text, role) for wording in self._barred.values())
+        facts = self._survey.facts
+        theirs = {(fact.text, fact.time) for fact in facts.values()}
+        own = [fact.uid for fact in self._own if fact.is_current and (fact.text, fact.time) not in theirs]
+        current = self._survey.replaced[None] if own else []
+        incoming = [uid for uid in current if (facts[uid].text, facts[uid].time) not in self._twins]
+        incoming = [uid for uid in incoming if uid not in self._screen.barred and not self._here.fact_id(uid)]
+        if incoming:
+            self._ledger.plan_merge(self._survey.uid, own, incoming)
 
     def _import(self, record: Record) -> None:
-        if not self._intake.id_of("imports", record["uid"]):
-            self._db.insert("imports", **columns(record, "source"), restore_id=self._intake.import_id())
+        if not self._here.id_of("imports", record["uid"]):
+            columns = {name: record[name] for name in ("uid", "said_at", "source")}
+            self._here.add("imports", **columns, restore_id=self._intake.import_id())
 
     def _chat(self, record: Record) -> None:
-        self._chats[record["uid"]] = record | {name: None for name in ("title", "label") if self._tells(record[name])}
+        self._chats[record["uid"]] = self._screen.passed(record) or record
 
-    def _message(self, record: Record) -> None:
-        chat, role = record["chat"], record["role"]
-        linked = not self._barred.keys().isdisjoint(record["mentions"]) if role == "user" else chat in self._unanswered
-        self._unanswered.discard(chat)
-        if not self._intake.id_of("messages", record["uid"]) and (linked or self._tells(record["text"], role)):
-            self._unanswered.update([chat] if role == "user" else [])
+    def _message(self, incoming: Record) -> None:
+        record = self._screen.passed(incoming)
+        if record is None:
             self._report.skip("message", FORGOTTEN)
-            return
-        record = record | {"previous": None} if self._tells(record["previous"], "assistant") else record
-        if id_ := self._intake.add_message(self._chats[chat], record):
-            for fact_id in filter(None, map(self._intake.fact_id, record["mentions"])):
+        elif id_ := self._intake.add_message(self._chats[record["chat"]], record):
+            for fact_id in filter(None, map(self._here.fact_id, record["mentions"])):
                 self._store.facts.mention(id_, fact_id)
+            if record["quotes"]:
+                self._store.chats.add_quotes(id_, self._message_ids(record["quotes"]))
+            for reply_id in self._message_ids(self._survey.quoters.get(record["uid"], [])):
+                self._store.chats.add_quotes(reply_id, [id_])
+            for text in record["dropped"]:
+                self._here.add_dropped(id_, text)
+
+    def _message_ids(self, uids: list[str]) -> list[int]:
+        return list(filter(None, (self._here.id_of("messages", uid) for uid in uids)))
 
     def _fact(self, record: Record) -> None:
-        intake, uid = self._intake, record["uid"]
-        if intake.fact_id(uid):
+        here, uid = self._here, record["uid"]
+        fact = self._survey.facts[uid]
+        if here.fact_id(uid):
             self._report.skip("fact", PRESENT)
-        elif twin := intake.id_of("facts", self._own.get(self._facts[uid])):  # Both imported the same export.
-            intake.mark_same(uid, twin)
+        elif twin := here.id_of("facts", self._twins.get((fact.text, fact.time))):  # Both imported the same export.
+            here.mark_same(uid, twin)
             self._report.skip("fact", PRESENT)
-        elif uid in self._barred or intake.fact_is_forgotten(uid) or intake.is_forgotten(record["message"]):
+        elif uid in self._screen.barred or here.fact_is_forgotten(uid):
             self._report.skip("fact", FORGOTTEN)
         else:
             self._add_fact(record)
 
     def _add_fact(self, record: Record) -> None:
-        intake, facts = self._intake, self._store.facts
+        here, facts = self._here, self._store.facts
         dates = [Period(phrase, *map(date.fromisoformat, days)) for phrase, *days in record["dates"]]
-        id_ = self._db.insert(
+        id_ = here.add(
             "facts",
-            **columns(record, "text", "pinned"),
+            **{name: record[name] for name in ("uid", "said_at", "text", "pinned", "own")},
+            **record["marks"],
             dates=periods_to_json(dates),
-            message_id=intake.id_of("messages", record["message"]),
-            replaced_by=intake.fact_id(record["replaced_by"]),
-            import_id=intake.import_id(record["import"]),
+            message_id=here.id_of("messages", record["message"]),
+            replaced_by=here.fact_id(record["replaced_by"]),
+            import_id=self._intake.import_id(record["import"]),
         )
-        for message_id in filter(None, (intake.id_of("messages", uid) for uid in self._mentioners[record["uid"]])):
+        for message_id in self._message_ids(self._survey.mentioners[record["uid"]]):
             facts.mention(message_id, id_)
-        for old_id in filter(None, map(intake.fact_id, self._replaced[record["uid"]])):
+        for old_id in filter(None, map(here.fact_id, self._survey.replaced[record["uid"]])):
             # A fact that was replaced here stays so. The end of the new fact's own chain would close a loop.
-            if facts.get(old_id).replaced_by is None and facts.latest(facts.get(id_)).id != old_id:
+            if facts.is_current(old_id) and facts.latest(facts.get(id_)).id != old_id:
                 facts.replace(old_id, id_)
-                if self._is_restored(old_id):  # Then the backup has the last word on pins.
-                    facts.pin(id_, record["pinned"])
-
-    def _is_restored(self, fact_id: int) -> bool:
-        sql = "SELECT restore_id FROM facts JOIN imports ON imports.id = import_id WHERE facts.id = ?"
-        return bool(self._db.value(sql, fact_id) == self._intake.import_id())
+                if self._ledger.restore_of(old_id) == self._intake.import_id():
+                    facts.pin(id_, record["pinned"])  # Between two of its own facts, the backup has the last word.
 
     def _forgotten(self, record: Record) -> None:
-        self._intake.mark(record["uid"])
-        if self._intake.id_of("facts", record["uid"]):
+        self._here.mark(record["uid"])
+        if self._here.id_of("facts", record["uid"]):
             self._report.skip("erasure", "this folder has the fact, and a restore erases nothing")
+
+    def _list(self, record: Record) -> None:
+        if not self._ledger.has_list(record["uid"]):
+            self._ledger.keep_list(KnownList(record["uid"], record["name"], record["facts"]))

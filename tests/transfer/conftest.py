@@ -3,8 +3,7 @@ from itertools import count
 
 import pytest
 
-from edge_assistant import Memory
-from edge_assistant.transfer.export import export_file
+from edge_assistant import Memory, export_file
 
 
 @pytest.fixture

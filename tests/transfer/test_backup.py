@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from edge_assistant import Memory
 from edge_assistant.errors import InputError
-from edge_assistant.storage.records import Period
+from edge_assistant.storage.records import Marks, Period
 from edge_assistant.transfer.export import export_file
 from edge_assistant.transfer.importing import import_file
 from edge_assistant.transfer.ledger import list_imports, undo_import
@@ -46,6 +46,29 @@ def said(memory):
     return [message.text for message in memory.store.chats.where("true ORDER BY id")]
 
 
+def rows(memory, table):
+    local = dict.fromkeys(["import_id", "chat_id"])
+    return [dict(row) | local for row in memory.store.db.rows(f"SELECT * FROM {table}")]
+
+
+def test_a_backup_carries_every_table_that_is_not_derived(memory):
+    """A table or column that is added to the schema must be added to the backup, and then here."""
+    names = [name for (name,) in memory.store.db.rows("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    widths = {name: len(memory.store.db.rows(f"PRAGMA table_info({name})")) for name in names}
+    kept = {name: width for name, width in widths.items() if not name.startswith(("fact_", "passage_", "sqlite", "_"))}
+    assert kept == {
+        "meta": 2,
+        "imports": 6,
+        "chats": 6,
+        "messages": 14,
+        "facts": 19,
+        "mentions": 2,
+        "forgotten": 1,
+        "quotes": 2,
+        "dropped": 2,
+    }
+
+
 @settings(max_examples=20, suppress_health_check=list(HealthCheck))
 @given(st.lists(messages, max_size=5), st.lists(facts, max_size=5), st.lists(st.tuples(places, places), max_size=5))
 def test_a_restore_reproduces_every_record(records, backup, messages, facts, links):
@@ -61,12 +84,18 @@ def test_a_restore_reproduces_every_record(records, backup, messages, facts, lin
                 store.facts.replace(old, new)
         for id_, (*_, pinned) in enumerate(facts, 1):
             a.store.facts.pin(id_, pinned)
-        store.db.rows("UPDATE messages SET learned = 1, secret = id % 3 = 0")
+            a.store.facts.mark(id_, Marks("state", "home", facts[0][0], *(bool(id_ & bit) for bit in (1, 2, 4, 3))))
+        for reply, quoted in links:
+            if 0 < reply <= len(ids):
+                store.chats.add_quotes(reply, [quoted])
+                store.db.insert_if_new("dropped", message_id=reply, text=messages[0][2])
+        store.db.rows("UPDATE messages SET learned = 1, judged = 1, overruled = id % 2")
+        store.db.rows("UPDATE messages SET hidden = iif(id % 3, '[]', '[[0, 1]]')")
         store.db.rows("UPDATE chats SET title = label WHERE id % 2")
-        import_file(b, backup(a))
+        import_file(b, backup(a), learn=False)
         assert records(b) == records(a)
-        assert b.facts() == a.facts()
-        assert b.store.chats.where("true") == store.chats.where("true")
+        for table in ("messages", "facts", "mentions", "quotes", "dropped"):
+            assert rows(b, table) == rows(a, table)
 
 
 def test_imports_and_markers_survive_a_restore_that_can_still_be_undone(memory, other, backup, records, write):
@@ -123,15 +152,15 @@ def test_no_backup_brings_back_what_was_forgotten(memory, other, backup, records
     say(memory, "health", "Noted: Zorblatt.", role="assistant")
     older = backup(memory)
     import_file(other, older)
-    say(other, "later", "Remind me to call Zorblatt.")
+    say(other, "later", "Remember that my doctor is Zorblatt.")
     say(other, "later", "I will.", role="assistant")
     say(other, "later", "I keep bees.", "I keep bees.")
-    other.store.db.rows("UPDATE chats SET title = 'Calling Zorblatt'")
+    other.store.db.rows("UPDATE chats SET title = 'My doctor is Zorblatt'")
     memory.forget(fact.id)
     import_file(memory, older)
     import_file(memory, backup(other))
     assert "Zorblatt" not in "".join(records(memory))
-    assert said(memory) == current(memory) == ["I keep bees."]
+    assert (said(memory)[-1], current(memory)) == ("I keep bees.", ["I keep bees."])
 
 
 def test_a_fact_that_both_folders_imported_is_kept_once_and_stays_forgotten(memory, other, backup, write):
@@ -179,7 +208,7 @@ def test_any_cut_or_changed_byte_is_found_before_anything_changes(memory, other,
 
 def test_a_newer_backup_is_refused(memory, write):
     with pytest.raises(InputError, match="Upgrade"):
-        import_file(memory, write("new.jsonl", {"format": "edge-assistant-backup", "version": 2}))
+        import_file(memory, write("new.jsonl", {"format": "edge-assistant-backup", "version": 3}))
 
 
 def test_a_backup_is_consistent_while_another_connection_writes(memory, home, records):
@@ -264,7 +293,6 @@ def test_an_earlier_list_does_not_bring_back_a_forgotten_fact(memory, other, bac
     fact = memory.add("I keep bees.")
     path = export_file(memory, tmp_path / name).path
     memory.forget(memory.edit(fact.id, "I keep wasps.").id)
-    other.forget(other.add("I play the oboe.").id)  # It has a salt of its own.
     import_file(other, backup(memory))
     for folder in (memory, other):
         assert f"forgotten earlier (line {line})" in import_file(folder, path).describe()

@@ -1,8 +1,8 @@
 import pytest
 
 from edge_assistant import Memory
-from edge_assistant.transfer.doctor import examine
 from edge_assistant.paths import generator_folder
+from edge_assistant.transfer.doctor import examine
 
 
 @pytest.fixture
