@@ -14,11 +14,14 @@ from textual.app import App, SystemCommand
 from textual.screen import Screen
 from textual.worker import WorkerFailed
 
+from edge_assistant import COMMANDS
 from edge_assistant.errors import EdgeAssistantError, InputError
+from edge_assistant.paths import home_folder
+from edge_assistant.settings import Settings
 from edge_assistant.text import printable
 from edge_assistant.tui.chat_screen import ChatScreen
-from edge_assistant import COMMANDS
-from edge_assistant.tui.session import Session
+from edge_assistant.tui.runner import Runner
+from edge_assistant.tui.worker import Start
 
 
 class ChatApp(App[None]):
@@ -26,13 +29,16 @@ class ChatApp(App[None]):
     CSS_PATH = "app.tcss"
     TOOLTIP_DELAY = 1e9  # Never: the tooltip of a Markdown table reads its cell as markup.
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, start: Start) -> None:
         super().__init__()
-        if session.settings.theme not in self.available_themes:
+        theme = Settings.load(start.home).theme
+        if theme not in self.available_themes:
             themes = ", ".join(sorted(self.available_themes))
-            raise InputError(f"{session.home / 'settings.toml'}: theme must be one of {themes}.")
-        self.theme, self.animation_level = session.settings.theme, "none"
-        self.chat = ChatScreen(session)
+            raise InputError(f"{start.home / 'settings.toml'}: theme must be one of {themes}.")
+        self.theme, self.animation_level = theme, "none"
+        self.HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (70, "-wide")]
+        self.runner = Runner(self, start, lambda message: self.chat.post_message(message))
+        self.chat: ChatScreen = ChatScreen(self.runner, private=start.private)
         self.failure: BaseException | None = None
 
     def get_default_screen(self) -> ChatScreen:
@@ -64,19 +70,19 @@ async def _run(app: ChatApp) -> None:
     await app.run_async()
 
 
-def _hang_up(session: Session, *_: object) -> None:
+def _hang_up(runner: Runner, *_: object) -> None:
     """The terminal is gone. Textual would wait for ever to write to it, so save the chat and leave directly."""
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     try:
-        session.close()
+        runner.close()
     finally:
         os._exit(128 + signal.SIGHUP)
 
 
 def run_app(home: str | Path | None, model: str | None, *, resume: bool, private: bool) -> None:
-    with closing(Session(home, model, resume=resume, private=private)) as session:
-        app = ChatApp(session)
-        signal.signal(signal.SIGHUP, partial(_hang_up, session))
+    app = ChatApp(Start(home_folder(home), model, resume, private))
+    with closing(app.runner):
+        signal.signal(signal.SIGHUP, partial(_hang_up, app.runner))
         try:
             asyncio.run(_run(app))
         finally:

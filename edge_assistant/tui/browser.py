@@ -1,7 +1,6 @@
 """A screen with a search field, a list and the details of one item. The list holds a page, however large the store."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
@@ -15,24 +14,19 @@ from textual.screen import Screen
 from textual.widgets import OptionList, Static
 from textual.worker import WorkerCancelled
 
-from edge_assistant.errors import EdgeAssistantError
-from edge_assistant.tui.dialogs import Field
-from edge_assistant.tui.display import MUTED, hints, plain
-from edge_assistant.tui.forget import Target
+from edge_assistant.errors import EdgeAssistantError, InputError
+from edge_assistant.tui.dialogs import Field, Question
+from edge_assistant.tui.display import MUTED, Columns, Keys, Labelled, plain, unlabelled
+from edge_assistant.tui.runner import Runner
 
 if TYPE_CHECKING:
-    from edge_assistant.tui.runner import Runner
+    from edge_assistant import Way
 
 T = TypeVar("T")
+R = TypeVar("R")
 PAGE = 100
 RELATED = 5  # Matches by meaning, listed after those that hold the words.
 _PAUSE = 0.06  # Seconds without a key before searching.
-
-
-def holding(column: str, query: str) -> tuple[str, list[str]]:
-    """A SQL condition, with its parameters, that a column holds each of the words, even half typed."""
-    words = ["%" + re.sub(r"[%_\\]", r"\\\g<0>", word[:100]) + "%" for word in query.split()[:12]]
-    return " AND ".join([f"{column} LIKE ? ESCAPE '\\'"] * len(words)) or "true", words
 
 
 class Items(OptionList, can_focus=False):
@@ -52,13 +46,13 @@ class Browser(Screen[None], Generic[T]):
         Binding("pagedown", "move('page_down')"),
     ]
 
-    def __init__(self, runner: "Runner", query: str) -> None:
+    def __init__(self, runner: Runner, query: str) -> None:
         super().__init__()
-        self.runner, self.memory = runner, runner.session.memory
+        self.runner, self.memory = runner, runner.worker.memory
         self.items: list[T] = []
         self._limit, self._searched = PAGE, ""
         self._field, self._list = Field(query, placeholder="Type to search"), Items()
-        self._count, self._details = Static(classes="right"), Static()
+        self._count, self._details = Static(classes="right"), Columns()
 
     def find(self, query: str, limit: int) -> tuple[list[T], list[T]]:
         """The items that hold the words, and a few more that are near in meaning. Runs in a thread."""
@@ -70,10 +64,10 @@ class Browser(Screen[None], Generic[T]):
     def row(self, item: T, style: str) -> Content:
         raise NotImplementedError
 
-    def details(self, item: T) -> Content:
+    def details(self, item: T) -> list[Labelled]:
         raise NotImplementedError
 
-    def target(self, item: T) -> Target:
+    def way_to_forget(self, item: T) -> "Way":
         raise NotImplementedError
 
     async def choose(self, item: T) -> None:
@@ -83,7 +77,7 @@ class Browser(Screen[None], Generic[T]):
         with Vertical(classes="column"):
             yield HorizontalGroup(Static(plain(self.HEADING, "bold"), classes="left"), self._count, classes="top")
             yield from (self._field, self._list, VerticalScroll(self._details, classes="details", can_focus=False))
-            yield Static(hints(*self.KEYS, ("ctrl+d", "forget"), ("esc", "back")), classes="keys")
+            yield Keys(*self.KEYS, ("ctrl+d", "forget"), ("esc", "back"))
 
     def on_mount(self) -> None:
         self.search()
@@ -112,7 +106,7 @@ class Browser(Screen[None], Generic[T]):
             place = next((i for i, item in enumerate(self.items) if follow and follow(item)), place)
             self._list.highlighted = min(place, len(self.items) - 1)
         else:
-            self._details.update(plain("Nothing matches." if query else "Nothing here yet.", MUTED))
+            self._details.show([unlabelled("Nothing matches." if query else "Nothing here yet.")])
 
     @property
     def current(self) -> T | None:
@@ -125,9 +119,9 @@ class Browser(Screen[None], Generic[T]):
                 self._limit *= 2
                 self.search()
             try:
-                self._details.update(await asyncio.to_thread(self.details, item))
+                self._details.show(await asyncio.to_thread(self.details, item))
             except EdgeAssistantError as error:
-                self._details.update(plain(str(error), "$text-error"))
+                self._details.show([unlabelled(str(error), "$text-error")])
 
     async def action_move(self, action: str) -> None:
         if not (action == "cursor_up" and self._list.highlighted == 0):
@@ -145,6 +139,17 @@ class Browser(Screen[None], Generic[T]):
             except EdgeAssistantError as error:
                 self.app.notify(str(error), severity="error")
 
+    async def reword(self, title: str, advice: str, old: str, save: Callable[[str], R]) -> R | None:
+        """Ask for new words until `save` takes them, and return what it does. None if the user keeps the old."""
+        self.runner.worker.session.check_writable()
+        text = await self.app.push_screen_wait(Question(title, advice, old))
+        while text is not None and text != old:
+            try:
+                return await asyncio.to_thread(save, text)
+            except InputError as error:
+                text = await self.app.push_screen_wait(Question(title, str(error), text))
+        return None
+
     def on_input_submitted(self) -> None:
         self.act(self.choose)
 
@@ -156,6 +161,8 @@ class Browser(Screen[None], Generic[T]):
         self.act(self._forget)
 
     async def _forget(self, item: T) -> None:
-        if await self.runner.forget(self.target(item)):
-            self._field.value = ""  # It may hold the erased words.
+        try:
+            if await self.runner.forget(self.way_to_forget(item)):
+                self._field.value = ""  # It may hold the erased words.
+        finally:
             self.search()

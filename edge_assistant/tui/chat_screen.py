@@ -1,5 +1,6 @@
-"""The main screen: its layout and keys, and the commands that act at once. The rest wait in the runner's queue."""
+"""The main screen: its layout and keys, the commands that act at once, and what it shows of the workers' messages."""
 
+import asyncio
 import os
 from typing import ClassVar
 
@@ -10,17 +11,16 @@ from textual.containers import HorizontalGroup, Vertical
 from textual.screen import Screen
 from textual.widgets import Static
 
-from edge_assistant.errors import InputError
-from edge_assistant.tui.chat_list import ChatList
-from edge_assistant import COMMANDS, Request, parse
+from edge_assistant import COMMANDS, Done, Request, parse
+from edge_assistant.errors import EdgeAssistantError, InputError
+from edge_assistant.tui import messages
 from edge_assistant.tui.dialogs import Sheet
 from edge_assistant.tui.display import MUTED, hints, lines, one_line, plain
-from edge_assistant.tui.editor import edited
-from edge_assistant.tui.memory_list import MemoryList
-from edge_assistant.tui.prompt import Menu, Prompt
+from edge_assistant.tui.lists import ChatList, MemoryList
+from edge_assistant.tui.messages import SENTENCES, as_typed
+from edge_assistant.tui.prompt import Menu, Prompt, edited
 from edge_assistant.tui.runner import Runner
-from edge_assistant.tui.session import Session
-from edge_assistant.tui.sheets import help_text, why_text
+from edge_assistant.tui.sheets import help_rows, why_rows
 from edge_assistant.tui.status import Status
 from edge_assistant.tui.transcript import Transcript
 
@@ -38,32 +38,36 @@ class ChatScreen(Screen[None]):
         Binding("pagedown", "read_on", priority=True),
     ]
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, runner: Runner, *, private: bool) -> None:
         super().__init__()
-        self.session, self.transcript, self.status, self.menu = session, Transcript(), Status(session), Menu()
-        self.prompt = Prompt(self.menu, self.submit)
-        self.runner = Runner(self, session)
+        self._runner, self._private = runner, private
+        self.transcript, self._status, self._menu = Transcript(), Status(private=private), Menu()
+        self.prompt = Prompt(self._menu, self._submit)
         self._title, self._queue = Static(classes="left"), Static(id="queue")
-        self._welcome, self._refusal = Static(id="welcome"), Static(id="refusal")
-        self._refused = ""
+        self._welcome, self._notice = Static(id="welcome"), Static(id="notice")
+        self._noticed = ""  # What the prompt held when the notice came.
+        self._waiting: tuple[Request, ...] = ()
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="column"):
             with HorizontalGroup(classes="top"):
                 yield self._title
-                yield Static(hints(("f1", "help"), ("f2", "memories"), ("f3", "chats")), classes="right")
-            yield from (self._welcome, self.transcript, self._queue, self._refusal, self.menu, self.prompt, self.status)
+                yield Static(hints(("f1", "help")), classes="right")
+                yield Static(hints(("f2", "memories"), ("f3", "chats")), classes="right wide")
+            yield from (self._welcome, self.transcript, self._queue, self._notice)
+            yield from (self._menu, self.prompt, self._status)
 
     def on_mount(self) -> None:
-        self.show_heading("", None)
-        self.status.show("loading")
-        self.call_after_refresh(lambda: self.run_worker(self.runner.run()))
+        self._show_title("")
+        self._show_welcome(None)
+        self.call_after_refresh(lambda: self.run_worker(self._runner.run()))
 
-    def show_heading(self, title: str, greeting: str | None) -> None:
-        private = self.session.private
-        self.set_class(private, "-private")
+    def _show_title(self, title: str) -> None:
         self._title.update(plain("Edge Assistant", "bold") + plain(f"  {title}", MUTED))
-        if private:
+
+    def _show_welcome(self, greeting: str | None) -> None:
+        self.set_class(self._private, "-private")
+        if self._private:
             heading, advice = "A private chat", "I recall as usual, and save nothing."
         elif greeting:
             heading, _, advice = greeting.partition(". ")
@@ -71,105 +75,164 @@ class ChatScreen(Screen[None]):
             heading, advice = "What's on your mind?", "I remember what you tell me, and it stays on this computer."
         self._welcome.update(lines(plain(heading, "bold"), plain(advice, MUTED)))
 
-    def show_queue(self) -> None:
-        texts = [text if name == "say" else f"/{name} {text}" for name, text in self.session.pending]
+    def _tell(self, text: str, style: str = "$text-warning") -> None:
+        """Shown above the prompt until the text there changes."""
+        self._noticed = self.prompt.text
+        self._notice.update(plain(text, style))
+        self._notice.display = True
+
+    def _give_back(self, text: str, advice: str) -> None:
+        """What the user has typed since is never overwritten."""
+        if self.prompt.text:
+            self._tell(f"{advice} Up brings it back.")
+        else:
+            self.prompt.put(text)
+            self._tell(advice)
+
+    async def on_chat_read(self, chat: messages.ChatRead) -> None:
+        self._private = chat.private
+        self.app.clear_notifications()
+        self.prompt.set_history(chat.typed + [text for name, text in self._waiting if name in SENTENCES])
+        self._status.show_chat(chat.model, private=chat.private)
+        self._show_title(chat.title)
+        self._show_welcome(chat.greeting)
+        await self.transcript.show(chat.turns)
+
+    def on_title_read(self, message: messages.TitleRead) -> None:
+        self._show_title(message.title)
+
+    def on_queue_changed(self, message: messages.QueueChanged) -> None:
+        self._waiting = message.waiting
+        texts = [one_line(as_typed(request)) for request in message.waiting]
         if len(texts) > _QUEUE_SHOWN:
             texts[_QUEUE_SHOWN - 1 :] = [f"and {len(texts) - _QUEUE_SHOWN + 1} more"]
-        self._queue.update(lines(*(plain("queued  ", "$text-primary") + plain(one_line(t), MUTED) for t in texts)))
+        self._queue.update(lines(*(plain("queued  ", "$text-primary") + plain(text, MUTED) for text in texts)))
         self._queue.display = bool(texts)
 
-    def refuse(self, error: Exception) -> None:
-        """Shown above the prompt until the text there changes."""
-        self._refused = self.prompt.text
-        self._refusal.update(plain(str(error)))
-        self._refusal.display = True
+    async def on_request_began(self, message: messages.RequestBegan) -> None:
+        await self.transcript.begin(message.request)
+
+    async def on_event_came(self, message: messages.EventCame) -> None:
+        await self.transcript.follow(message.event)
+        if isinstance(message.event, Done):
+            self._status.show_speed(message.event)
+
+    def on_request_ended(self, message: messages.RequestEnded) -> None:
+        had_entry = self.transcript.end(message.undoable, message.error)
+        if had_entry or not message.error:
+            return
+        command = COMMANDS.get(message.request.name)
+        if command and command.needs_argument:
+            self._give_back(as_typed(message.request), message.error)
+        else:
+            self._tell(message.error)
+
+    def on_sentence_returned(self, message: messages.SentenceReturned) -> None:
+        self._give_back(message.text, message.advice)
+
+    def on_facts_dropped(self, message: messages.FactsDropped) -> None:
+        self.transcript.drop(message.ids)
+
+    async def on_reported(self, message: messages.Reported) -> None:
+        await self.transcript.report(message.text)
+
+    def on_warned(self, message: messages.Warned) -> None:
+        self._tell(message.text)
+
+    def on_activity_changed(self, message: messages.ActivityChanged) -> None:
+        self._status.show_activity(message)
+
+    def on_progressed(self, message: messages.Progressed) -> None:
+        self._status.show_progress(message.share)
+
+    def on_backlog_progressed(self, message: messages.BacklogProgressed) -> None:
+        self._status.show_backlog(message)
 
     def on_text_area_changed(self) -> None:
-        if self.prompt.text != self._refused:
-            self._refusal.display = False
-        self.draft()
+        if self.prompt.text != self._noticed:
+            self._notice.display = False
+        self._runner.draft(self.prompt.text)
 
-    def draft(self) -> None:
-        if self.session.opened and not self.runner.busy:
-            try:
-                name, text = parse(self.prompt.text) if self.prompt.text.strip() else ("say", "")
-            except InputError:
-                return
-            if name == "say":
-                self.session.chat.draft(text)
-
-    def submit(self, text: str) -> bool:
+    def _submit(self, text: str) -> bool:
         try:
             request = parse(text)
         except InputError as error:
-            self.refuse(error)
+            self._tell(str(error))
             return False
-        self.request(request)
+        self._request(request)
         return True
 
     def action_command(self, name: str) -> None:
         if COMMANDS[name].needs_argument:
             self.prompt.put(f"/{name} {self.prompt.text}")
         else:
-            self.request(Request(name))
+            self._request(Request(name))
 
-    def request(self, request: Request) -> None:
-        self._refusal.display = False
-        if request.name == "help":
-            self.app.push_screen(Sheet("Help", help_text()))
-        elif request.name == "quit":
-            self.app.exit()
-        elif request.name in ("memories", "chats", "why", "copy"):
-            self._look(request)
-        else:
-            self.runner.add(request)
+    def _request(self, request: Request) -> None:
+        self._notice.display = False
+        match request.name:
+            case "help":
+                self.app.push_screen(Sheet("Help", help_rows()))
+            case "quit":
+                self.app.exit()
+            case "memories" | "chats" | "why" | "copy":
+                self._look(request)
+            case "undo":  # By the time its turn comes, something newer may have been learned.
+                self._enqueue(Request("undo", " ".join(str(fact.id) for fact in self.transcript.undoable)))
+            case _:
+                self._enqueue(request)
+
+    def _enqueue(self, request: Request) -> None:
+        self.transcript.anchor()
+        self._runner.add(request)
 
     @work
     async def _look(self, request: Request) -> None:
         """These need only the store, so they do not wait for a reply to end."""
-        await self.runner.opened.wait()
-        last = next((entry for entry in reversed(self.transcript.entries) if entry.reply), None)
+        await self._runner.opened.wait()
+        last = self.transcript.last_reply
         if self.app.screen is not self:
             return
-        if request.name == "memories":
-            await self.app.push_screen(MemoryList(self.runner, request.argument))
-        elif request.name == "chats":
-            await self.app.push_screen(ChatList(self.runner, request.argument))
+        if request.name in ("memories", "chats"):
+            browser = MemoryList if request.name == "memories" else ChatList
+            await self.app.push_screen(browser(self._runner, request.argument))
         elif last is None:
-            self.refuse(InputError("There is no reply yet."))
-        elif request.name == "why":
-            await self.app.push_screen(Sheet("Behind the last reply", why_text(self.session.memory, last)))
-        else:
+            self._tell("There is no reply yet.")
+        elif request.name == "copy":
             self._copy(last.reply)
+        else:
+            try:
+                rows = await asyncio.to_thread(why_rows, self._runner.worker.memory, last.given)
+            except EdgeAssistantError as error:
+                self._tell(str(error))
+            else:
+                await self.app.push_screen(Sheet("Behind the last reply", rows))
 
     def _copy(self, text: str) -> None:
         """A terminal does not say whether it obeyed, so those known not to are named by their variables."""
         self.app.copy_to_clipboard(text)
         env = os.environ
         if env.get("TERM_PROGRAM") == "Apple_Terminal" or env.get("TERM") == "linux" or "VTE_VERSION" in env:
-            self.app.notify("This terminal may not let apps copy. Select with Shift or Fn held.", severity="warning")
+            self._tell("This terminal may not let apps copy. Select with Shift or Fn held.")
         else:
-            self.app.notify("Copied. If nothing pastes, allow OSC 52 in your terminal.")
+            self._tell("Copied. If nothing pastes, allow OSC 52 in your terminal.", MUTED)
 
     def action_stop(self) -> None:
-        self.runner.stop()
+        self._runner.worker.stop()
 
     def action_interrupt(self) -> None:
         if selected := self.get_selected_text() or self.prompt.selected_text:
             self._copy(selected)
             self.clear_selection()
-        elif not self.runner.stop():
-            self.app.action_help_quit()
+        elif not self._runner.worker.stop():
+            self._tell("Ctrl+Q quits.", MUTED)
 
     def action_edit(self) -> None:
-        failure = None
         with self.app.suspend():  # An error that passed through here would leave the app suspended.
             try:
                 self.prompt.put(edited(self.prompt.text))
             except InputError as error:
-                failure = error
-        if failure:
-            self.refuse(failure)
+                self._tell(str(error))
 
     async def action_read_back(self) -> None:
         await self.transcript.page_back()

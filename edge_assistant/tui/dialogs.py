@@ -7,12 +7,11 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
-from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
 from edge_assistant.text import printable
-from edge_assistant.tui.display import MUTED, hints, plain
+from edge_assistant.tui.display import MUTED, Columns, Keys, Labelled, plain
 
 T = TypeVar("T")
 
@@ -40,8 +39,9 @@ class Dialog(ModalScreen[T | None]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:
-            box.border_title, box.border_subtitle = plain(self._heading), hints(*self._keys)
+            box.border_title = plain(self._heading)
             yield from self.body()
+            yield Keys(*self._keys)
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -50,12 +50,12 @@ class Dialog(ModalScreen[T | None]):
 class Sheet(Dialog[None]):
     """Text to read."""
 
-    def __init__(self, title: str, text: Content) -> None:
+    def __init__(self, title: str, rows: Sequence[Labelled]) -> None:
         super().__init__(title, ("↑↓", "scroll"), ("esc", "close"))
-        self._text = text
+        self._rows = rows
 
     def body(self) -> ComposeResult:
-        yield VerticalScroll(Static(self._text))
+        yield VerticalScroll(Columns(self._rows))
 
 
 class Choice(Dialog[str]):

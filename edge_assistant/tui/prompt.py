@@ -1,14 +1,20 @@
-"""Where the user types, with input history and a menu of matching commands."""
+"""Where the user types, with input history, a menu of matching commands, and the way to their own editor."""
 
+import os
+import shlex
+import subprocess
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rich.text import Text
 from textual import events
 from textual.content import Content
 from textual.widgets import OptionList, TextArea
 
-from edge_assistant.text import printable
 from edge_assistant import Command, completions
+from edge_assistant.errors import InputError
+from edge_assistant.text import printable, whole_characters
 from edge_assistant.tui.display import MUTED, plain
 
 
@@ -93,3 +99,16 @@ class Prompt(TextArea):
             return
         event.stop()
         event.prevent_default()
+
+
+def edited(text: str) -> str:
+    """The file lies in an owner-only folder, which is removed with whatever the editor left in it."""
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    try:
+        with TemporaryDirectory(prefix="edge-assistant-") as folder:
+            path = Path(folder, "message.md")
+            path.write_text(whole_characters(text), "utf-8")
+            subprocess.run([*shlex.split(editor), path], check=True)
+            return path.read_text("utf-8", "replace").removesuffix("\n")
+    except (OSError, ValueError, subprocess.CalledProcessError) as error:
+        raise InputError(f"The editor {editor} failed, so the text is unchanged. Check $VISUAL and $EDITOR.") from error

@@ -1,224 +1,163 @@
-"""Carries out requests one at a time, in the order typed, and keeps the chat screen in step with the store."""
+"""Carries out requests one at a time, in the order typed, and asks the user what each of them needs to know."""
 
 import asyncio
-from collections.abc import Callable
+from collections import deque
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
+from textual.app import App
+
+import edge_assistant
+from edge_assistant import Request, parse
 from edge_assistant.errors import EdgeAssistantError, InputError
-from edge_assistant.inference.build_record import built_models
-from edge_assistant.tui import transfers
-from edge_assistant import Request
+from edge_assistant.tui import messages, transfers
+from edge_assistant.tui.backlog import Backlog
 from edge_assistant.tui.dialogs import Choice
-from edge_assistant.tui.display import counted
-from edge_assistant.tui.entries import Entry, earlier_input, saved_entries
-from edge_assistant.tui.forget import ForgetDialog, Target, matching_targets
-from edge_assistant.tui.session import Session, now
+from edge_assistant.tui.forget import ForgetDialog
+from edge_assistant.tui.worker import Post, Start, Worker
 
 if TYPE_CHECKING:
-    from edge_assistant.tui.chat_screen import ChatScreen
+    from edge_assistant import Way
 
-T = TypeVar("T")
-_FRAME = 0.04  # Seconds between looks at a running job.
+_STOPPABLE = {"say": "replying", "insist": "replying", "retry": "replying", "read": "reading"}
+_ACTIVITIES = _STOPPABLE | {"note": "saving", "remember": "saving", "model": "loading"}
 
 
 class Runner:
-    def __init__(self, screen: "ChatScreen", session: Session) -> None:
-        self.screen, self.session = screen, session
+    def __init__(self, app: App[None], start: Start, post: Post) -> None:
+        self.worker, self._backlog = Worker(start, post), Backlog(post)
         self.opened = asyncio.Event()
+        self._app, self._post = app, post
+        self._waiting: deque[Request] = deque()
         self._added, self._working = asyncio.Event(), asyncio.Lock()
-        self._answered: Entry | None = None  # The entry of `chat.last`.
-        self._undoable: Entry | None = None
-        self._erasures = 0  # The store's count when the transcript was read.
-        self._stoppable = False
+        self._typed = ""
 
     @property
     def busy(self) -> bool:
-        return self._working.locked() or bool(self.session.pending)
+        return self._working.locked() or bool(self._waiting) or not self.opened.is_set()
 
     def add(self, request: Request) -> None:
-        if request.name == "undo":  # By the time its turn comes, something newer may have been learned.
-            request = Request("undo", " ".join(str(f.id) for f in self._undoable.learned) if self._undoable else "")
-        waits = self.busy or not self.opened.is_set()
-        self.session.pending.append(request)
+        must_wait = self.busy
+        self._waiting.append(request)
         self._added.set()
-        self.screen.transcript.anchor()
-        if waits:
-            self.screen.show_queue()
+        if must_wait:
+            self._post(messages.QueueChanged(tuple(self._waiting)))
 
-    def stop(self) -> bool:
-        """Returns whether there was something to stop."""
-        if self._stoppable:
-            self.session.stop()
-        return self._stoppable
+    def draft(self, typed: str) -> None:
+        """Let the chat work ahead on what the prompt holds."""
+        self._typed = typed
+        if self.busy:
+            return
+        chat = self.worker.session.chat
+        self._backlog.give_way(hold=chat.private)  # Nothing at all is written during a private chat.
+        with suppress(InputError):
+            request = parse(typed) if typed.strip() else Request("say")
+            if request.name in messages.SENTENCES:
+                chat.draft(request.argument)
 
     async def run(self) -> None:
-        session, screen = self.session, self.screen
         async with self._working:
-            await session.run(session.open)
-            await self._reload()
+            await self.worker.run(self.worker.open, "loading")
             self.opened.set()
-            for step, activity in ((session.catch_up, "catching up"), (session.load_models, "loading")):
-                session.stopping.clear()
-                try:
-                    await self.work(step, activity, stoppable=step == session.catch_up)
-                except EdgeAssistantError as error:
-                    screen.refuse(error)
+            await self._get_ready()
+        self.draft(self._typed)
         while True:
-            screen.status.show()
-            screen.draft()
-            while not session.pending:
-                self._added.clear()
-                await self._added.wait()
-            async with self._working:
+            await self._added.wait()
+            async with self._turn():
+                # Nothing is awaited between here and handing the request over, so quitting cannot lose it.
+                request = self._waiting.popleft()
+                if not self._waiting:
+                    self._added.clear()
+                self._post(messages.QueueChanged(tuple(self._waiting)))
                 try:
-                    await self._handle_next()
+                    await self._carry_out(request)
                 except (EdgeAssistantError, OSError) as error:
-                    screen.refuse(error)
+                    self._post(messages.Warned(str(error)))
 
-    async def _handle_next(self) -> None:
-        if await self.session.run(self.session.memory.store.erasures) != self._erasures:  # By another process.
-            await self._reload()
-        # Nothing is awaited between here and handing the request to the session, so quitting cannot lose it.
-        request = self.session.pending.popleft()
-        self.session.stopping.clear()
-        self.screen.show_queue()
-        name, argument = request
-        match name:
-            case "say" | "retry":
-                await self._answer(argument if name == "say" else None)
-            case "new" | "private" | "resume":
-                await self.session.run(lambda: self.session.switch(request))
-                await self._reload()
-            case "note" | "remember":
-                await self._keep(request)
-            case "undo":
-                await self._undo([int(id_) for id_ in argument.split()])
-            case "forget":
-                self.session.check_writable()
-                search = partial(matching_targets, self.session.memory, argument, self.session.chat.id)
-                if not await self._forget(await self.work(search, "searching")):
-                    await self.screen.transcript.add(Entry(notices=["Nothing was forgotten."]))
-            case "model":
-                await self._use_model(argument)
-            case "export" | "import":
-                self.session.check_writable()
-                outcome = await (transfers.export if name == "export" else transfers.import_)(self, argument)
-                await self.screen.transcript.add(Entry(notices=[outcome]))
-
-    async def work(self, job: Callable[[], T], activity: str, *, stoppable: bool = False) -> T:
-        """Run a job on the session's thread, with its progress in the status line."""
-        future, self._stoppable = self.session.run(job), stoppable
+    async def _get_ready(self) -> None:
+        worker, memory = self.worker, self.worker.memory
+        self._backlog.give_way(hold=True)
         try:
-            while not (await asyncio.wait([future], timeout=_FRAME))[0]:
-                self.screen.status.show(activity, stoppable=stoppable)
-            self.screen.status.show()
-            return future.result()
-        finally:
-            self._stoppable, self.session.progress = False, None
-
-    async def _reload(self) -> None:
-        """Read everything on screen from the store again, so that nothing erased or private stays."""
-        from edge_assistant.chat.greeting import opening_line
-
-        session, store = self.session, self.session.memory.store
-
-        def read() -> tuple[int, list[Entry], list[str], str | None]:
-            erasures, entries = store.erasures(), saved_entries(store, session.chat.id or 0)
-            return erasures, entries, earlier_input(store), None if entries else opening_line(session.memory, now())
-
-        self._erasures, entries, earlier, greeting = await session.run(read)
-        reopened = await session.run(session.reopen_turn)
-        self._answered, self._undoable = entries[-1] if entries and reopened else None, None
-        self.screen.app.clear_notifications()
-        self.screen.prompt.set_history(earlier + [text for name, text in session.pending if name == "say"])
-        await self.screen.transcript.show(entries)
-        self.screen.show_heading(await session.run(session.title), greeting)
-
-    async def _answer(self, text: str | None) -> None:
-        session, transcript, before = self.session, self.screen.transcript, self.session.chat.last
-        entry = self._answered if text is None else Entry(text)
-        if entry is None:
-            raise InputError("There is no new message to answer again.")
-        future, self._stoppable = session.run(lambda: session.answer(text)), True
-        entry.waiting, entry.error = True, ""
-        self.screen.status.show("replying", stoppable=True)
-        if text is not None:
-            await transcript.add(entry)
-        while entry.waiting:
-            entry.waiting = not (await asyncio.wait([future], timeout=_FRAME))[0]
-            if (turn := session.chat.last) and turn is not before:
-                self._answered = entry
-                entry.follow(turn)
-            await transcript.sync(entry)
-        self._stoppable = False
-        self.screen.status.show()
-        try:
-            future.result()
+            await worker.run(memory.load, "loading")
+            await worker.run(partial(memory.catch_up, worker.report), "catching up", stoppable=True)
         except EdgeAssistantError as error:
-            entry.notices, entry.error = [], str(error)
-        await self._finish(entry)
+            self._post(messages.Warned(str(error)))
+        if not memory.read_only:
+            self._app.run_worker(self._learn_backlog())
 
-    async def _keep(self, request: Request) -> None:
-        keep = self.session.note if request.name == "note" else self.session.remember
+    async def _learn_backlog(self) -> None:
         try:
-            entry = await self.work(lambda: keep(request.argument), "saving")
-        except EdgeAssistantError:
-            if not self.screen.prompt.text:
-                self.screen.prompt.put(f"/{request.name} {request.argument}")
-            raise
-        if request.name == "note":
-            self._answered = None
-        await self.screen.transcript.add(entry)
-        await self._finish(entry)
+            await asyncio.wrap_future(self._backlog.start(self.worker.memory))
+        except EdgeAssistantError as error:
+            self._post(messages.Warned(f"Learning has stopped until the next start. {error}"))
 
-    async def _finish(self, entry: Entry) -> None:
-        """Move the offer to undo to this entry, if it learned something."""
-        if entry.learned:
-            if old := self._undoable:
-                old.undoable = False
-                await self.screen.transcript.sync(old)
-            self._undoable, entry.undoable = entry, True
-        await self.screen.transcript.sync(entry)
-        self.screen.show_heading(await self.session.run(self.session.title), None)
-
-    async def _undo(self, ids: list[int]) -> None:
-        if not ids:
-            raise InputError("Nothing was just learned. To change older facts, press F2.")
-        self.session.check_writable()
-        for fact_id in ids:
-            await self.session.run(partial(self.session.memory.unlearn, fact_id))
-        for entry in self.screen.transcript.entries:
-            if entry.learned and entry.learned[0].id in ids:
-                entry.notices = [f"Not kept: {fact.text}" for fact in entry.learned]
-                entry.learned, entry.replaced, entry.undoable = [], [], False
-                self._undoable = None if entry is self._undoable else self._undoable
-                await self.screen.transcript.sync(entry)
-
-    async def forget(self, target: Target) -> bool:
-        """For the lists. A reply in progress is stopped, since it may be repeating what is to go."""
-        self.session.check_writable()
-        self.stop()
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
         async with self._working:
-            return await self._forget([target])
+            self._backlog.give_way(hold=True)
+            try:
+                yield
+            finally:
+                self._backlog.give_way(hold=self.worker.session.chat.private or bool(self._waiting))
+        self.draft(self._typed)
 
-    async def _forget(self, targets: list[Target]) -> bool:
-        erasure = await self.screen.app.push_screen_wait(ForgetDialog(targets))
-        if erasure is None:
-            return False
-        await self.work(lambda: self.session.memory.erase(erasure), "erasing")
-        await self._reload()
-        summary = f"Erased {counted(len(erasure.facts), 'fact')} and {counted(len(erasure.messages), 'message')}."
-        await self.screen.transcript.add(Entry(notices=[summary]))
-        return True
+    async def _carry_out(self, request: Request) -> None:
+        if request.name in ("export", "import"):
+            await self._transfer(request)
+        elif request == Request("model"):
+            await self._choose_model()
+        else:
+            job, activity = partial(self.worker.carry_out, request), _ACTIVITIES.get(request.name, "")
+            if question := await self.worker.run(job, activity, stoppable=request.name in _STOPPABLE):
+                await self._confirm(request, question.subject)
 
-    async def _use_model(self, name: str) -> None:
-        if not name:
-            models = await self.session.run(built_models)
-            advice = "To add one, run: edge-assistant setup --model NAME"
-            chosen = await self.screen.app.push_screen_wait(Choice("Generator", advice, models))
-            name = chosen or ""
-        if name:
-            await self.work(lambda: self.session.use_model(name), "loading")
-            await self._reload()
-            await self.work(self.session.load_models, "loading")
+    async def _transfer(self, request: Request) -> None:
+        self.worker.session.check_writable()
+        transfer = transfers.export if request.name == "export" else transfers.import_
+        try:
+            self._post(messages.Reported(await transfer(self._app, self.worker, request.argument)))
+        finally:
+            if request.name == "import":
+                self._app.run_worker(self._learn_backlog())
+
+    async def _choose_model(self) -> None:
+        models = await self.worker.run(lambda: edge_assistant.built_models())
+        advice = "To add one, run: edge-assistant setup --model NAME"
+        if name := await self._app.push_screen_wait(Choice("Generator", advice, models)):
+            await self._carry_out(Request("model", name))
+
+    async def _confirm(self, request: Request, subject: str) -> None:
+        """A typed sentence may have been misread as a request to forget, so it is given back if nothing goes."""
+        session, reason = self.worker.session, "Nothing was forgotten."
+        try:
+            session.check_writable()
+            ways = await self.worker.run(partial(session.memory.ways_to_forget, subject, session.chat.id), "searching")
+            if await self._offer_erasure(ways):
+                return
+        except InputError as error:
+            reason = str(error)
+        if request.name == "forget":
+            self._post(messages.Warned(reason))
+        else:
+            advice = f"{reason} A space in front sends it as a message."
+            self._post(messages.SentenceReturned(request.argument, advice))
+
+    async def forget(self, way: "Way") -> bool:
+        """For the lists. A reply in progress is stopped, since it may be repeating what is to go."""
+        self.worker.session.check_writable()
+        self.worker.stop()
+        async with self._turn():
+            return await self._offer_erasure([way])
+
+    async def _offer_erasure(self, ways: Sequence["Way"]) -> bool:
+        erasure = await self._app.push_screen_wait(ForgetDialog(ways))
+        if erasure is not None:
+            await self.worker.run(partial(self.worker.erase, erasure), "erasing")
+        return erasure is not None
+
+    def close(self) -> None:
+        waiting, self._waiting = self._waiting, deque()
+        self._backlog.close()
+        self.worker.close(waiting)

@@ -2,14 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from textual.content import Content
-
-from edge_assistant import COMMANDS
-from edge_assistant.tui.display import MUTED, day, lines, one_line, plain
-from edge_assistant.tui.entries import Entry
+from edge_assistant import COMMANDS, Recalled, Row
+from edge_assistant.tui.display import MUTED, Labelled, day, labelled, one_line, plain, unlabelled
 
 if TYPE_CHECKING:
-    from edge_assistant.api import Memory
+    from edge_assistant import Memory
 
 KEYS = {
     "enter": "Send",
@@ -21,23 +18,40 @@ KEYS = {
     "pageup, pagedown": "Scroll the chat",
     "ctrl+p": "Open the command palette",
 }
+_NOTHING = "Nothing was recalled for it: it came from this chat and the model's own knowledge."
+_GAP = unlabelled("")
 
 
-def help_text() -> Content:
-    rows = [(command.usage, command.summary, command.key) for command in COMMANDS.values()]
-    rows += [("", "", ""), *((key, summary, "") for key, summary in KEYS.items())]
-    return lines(*(plain(f"{a:19}", "$text-primary") + plain(f"{b:42}") + plain(c, MUTED) for a, b, c in rows))
+def help_rows() -> list[Labelled]:
+    width = 2 + max(map(len, [*KEYS, *(command.usage for command in COMMANDS.values())]))
+
+    def row(name: str, summary: str, key: str = "") -> Labelled:
+        return plain(name.ljust(width), "$text-primary"), plain(summary) + plain(f"  {key}".rstrip(), MUTED)
+
+    commands = [row(command.usage, command.summary, command.key) for command in COMMANDS.values()]
+    return [*commands, _GAP, *(row(key, summary) for key, summary in KEYS.items())]
 
 
-def why_text(memory: "Memory", entry: Entry) -> Content:
-    messages = memory.store.chats.by_id(source.message_id for source in entry.recalled if source.message_id)
-    rows = []
-    for source in entry.recalled:
-        origin = "in a fact that you wrote"
-        if message := messages.get(source.message_id or 0):
-            origin = f"{'you said' if message.role == 'user' else 'I said'}: “{one_line(message.text, 300)}”"
-        rows += [plain(source.text), plain(f"{day(source.said_at)}, {origin}", MUTED), plain("")]
-    rows = rows[:-1] or [plain("Nothing was recalled for it: it came from this chat and the model's own knowledge.")]
-    if standing := memory.recaller.standing():
-        rows += [plain(""), plain("In every chat", "bold"), *(plain(fact.text) for fact in standing)]
-    return lines(*rows)
+def why_rows(memory: "Memory", given: Recalled) -> list[Labelled]:
+    """What the reply was given at the time, which an edit since then does not change."""
+    rows = [line for row in given.rows for line in _with_source(memory, row)] or [unlabelled(_NOTHING, "")]
+    for heading, standing in (("Pinned", given.pinned), ("In every chat", given.background)):
+        if standing:
+            rows += [_GAP, unlabelled(heading, "bold"), *map(_dated, standing)]
+    return rows
+
+
+def _dated(row: Row) -> Labelled:
+    return labelled(f"{day(row.said_at):>11}  ", MUTED, one_line(row.text, 1000), "")
+
+
+def _with_source(memory: "Memory", row: Row) -> list[Labelled]:
+    """The message is left out where the row is all of it."""
+    label, text = _dated(row)
+    source = "A fact that you wrote." if row.fact and row.fact.own else ""
+    if message := memory.message(row.message_id):
+        speaker = "You" if message.role == "user" else "I"
+        is_all = message.without_secrets == row.text
+        source = f"{speaker} said this." if is_all else f"{speaker} said: “{one_line(message.without_secrets, 300)}”"
+    notes = [note for note in (source, "It has since changed." * row.outdated) if note]
+    return [(label, text), *(labelled(" " * label.cell_length, "", note) for note in notes)]

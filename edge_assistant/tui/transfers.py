@@ -2,65 +2,68 @@
 
 import os
 from functools import partial
-from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING
 
+from textual.app import App
+
+import edge_assistant
 from edge_assistant.errors import InputError
+from edge_assistant.paths import typed_path
+from edge_assistant.text import moment
 from edge_assistant.tui.dialogs import Choice, Question
-from edge_assistant.tui.session import StoppedError, now
+from edge_assistant.tui.worker import StoppedError, Worker
 
-if TYPE_CHECKING:
-    from edge_assistant.tui.runner import Runner
-
-
-def _path(typed: str) -> Path:
-    """A file dragged into a terminal arrives quoted, or with its spaces escaped."""
-    name = typed[1:-1] if len(typed) > 1 and typed[0] == typed[-1] in "'\"" else typed.replace("\\ ", " ")
-    if "\0" in name:
-        raise InputError("That is not a file name.")
-    return Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - Path's own raises on an unknown ~user.
+_FORMS = "Name a .jsonl file for a full backup, .jsonl.age to encrypt it, or .md or .csv for a list of facts."
+_KEEP, _REPLACE = "Keep it", "Replace it"
 
 
-async def _passphrase(runner: "Runner", advice: str) -> str:
-    passphrase = await runner.screen.app.push_screen_wait(Question("Passphrase", advice, password=True))
-    if not passphrase:
+async def _answer(app: App[None], question: Question) -> str:
+    answer = await app.push_screen_wait(question)
+    if not answer:
         raise StoppedError("Cancelled.")
+    return answer
+
+
+async def _agree_to_replace(app: App[None], title: str, advice: str) -> None:
+    if await app.push_screen_wait(Choice(title, advice, [_KEEP, _REPLACE])) != _REPLACE:
+        raise StoppedError("Cancelled.")
+
+
+async def _new_passphrase(app: App[None]) -> str:
+    passphrase = await _answer(app, Question("Passphrase", "Without it, the backup cannot be read.", password=True))
+    if passphrase != await _answer(app, Question("Passphrase", "Type it again.", password=True)):
+        raise InputError("The passphrases differ, so nothing was written.")
     return passphrase
 
 
-async def export(runner: "Runner", typed: str) -> str:
-    session, ask = runner.session, runner.screen.app.push_screen_wait
-    await runner.work(lambda: import_module("edge_assistant.transfer.export"), "loading")
-    from edge_assistant.transfer.export import check_target, export_file
-
-    advice = "Name a .jsonl file for a full backup, .jsonl.age to encrypt it, or .md or .csv for a list of facts."
-    if not typed:
-        answer = await ask(Question("Export", advice, f"~/edge-assistant-{now().date()}.jsonl"))
-        typed = (answer or "").strip()
-    if not typed:
-        raise StoppedError("Cancelled.")
-    path, passphrase = _path(typed), None
-    check_target(path, overwrite=True)
-    exists = os.path.lexists(path)
-    if exists and await ask(Choice("The file exists", str(path), ["Keep it", "Replace it"])) != "Replace it":
-        raise StoppedError("Cancelled.")
-    if path.suffix.lower() == ".age":
-        passphrase = await _passphrase(runner, "Without it, the backup cannot be read.")
-        if passphrase != await _passphrase(runner, "Type it again."):
-            raise InputError("The passphrases differ, so nothing was written.")
-    job = partial(export_file, session.memory, path, overwrite=exists, passphrase=passphrase, progress=session.report)
-    return (await runner.work(job, "exporting", stoppable=True)).describe()
-
-
-async def import_(runner: "Runner", typed: str) -> str:
-    session, path = runner.session, _path(typed)
-    await runner.work(lambda: import_module("edge_assistant.transfer.importing"), "loading")
-    from edge_assistant.transfer.importing import import_file, is_encrypted
-
-    passphrase = await _passphrase(runner, f"{path.name} is encrypted.") if is_encrypted(path) else None
-    job = partial(import_file, session.memory, path, passphrase=passphrase, progress=session.report)
+async def export(app: App[None], worker: Worker, typed: str) -> str:
+    typed = typed or await _answer(app, Question("Export", _FORMS, f"~/edge-assistant-{moment().date()}.jsonl"))
+    path = typed_path(typed.strip())
+    await worker.run(lambda: edge_assistant.check_target(path, overwrite=True), "loading")
+    if exists := os.path.lexists(path):
+        await _agree_to_replace(app, "The file exists", str(path))
+    passphrase = await _new_passphrase(app) if path.suffix.lower() == ".age" else None
+    write = partial(
+        edge_assistant.export_file, worker.memory, path, overwrite=exists, passphrase=passphrase, progress=worker.report
+    )
     try:
-        return (await runner.work(job, "importing", stoppable=True)).describe()
+        exported = await worker.run(write, "exporting", stoppable=True)
+    except edge_assistant.LossError as loss:
+        await _agree_to_replace(app, "The old backup holds more", str(loss))
+        exported = await worker.run(partial(write, accept_loss=True), "exporting", stoppable=True)
+    return exported.describe()
+
+
+async def import_(app: App[None], worker: Worker, typed: str) -> str:
+    """Returns once the messages are saved. Learning from them is left to the backlog."""
+    path, passphrase = typed_path(typed), None
+    if await worker.run(lambda: edge_assistant.is_encrypted(path), "loading"):
+        passphrase = await _answer(app, Question("Passphrase", f"{path.name} is encrypted.", password=True))
+    read = partial(
+        edge_assistant.import_file, worker.memory, path, passphrase=passphrase, progress=worker.report, learn=False
+    )
+    try:
+        report = await worker.run(read, "importing", stoppable=True)
     except StoppedError:
         return "Stopped. Import the file again to carry on."
+    later = "\nFacts are learned in the background. You can chat meanwhile, or quit." if report.messages else ""
+    return report.describe() + later

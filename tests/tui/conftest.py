@@ -2,7 +2,6 @@ import asyncio
 import time
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
-from itertools import islice
 
 import pytest
 from textual import events
@@ -10,7 +9,7 @@ from textual.pilot import Pilot
 
 from edge_assistant.inference.generator import Generator
 from edge_assistant.tui.app import ChatApp
-from edge_assistant.tui.session import Session
+from edge_assistant.tui.worker import Start
 
 
 @dataclass
@@ -20,11 +19,11 @@ class User:
 
     @property
     def memory(self):
-        return self.app.chat.session.memory
+        return self.app.runner.worker.memory
 
     @property
-    def entries(self):
-        return self.app.chat.transcript.entries
+    def turns(self):
+        return [entry.turn for entry in self.app.chat.transcript.entries]
 
     @property
     def typed(self):
@@ -56,8 +55,8 @@ class User:
         await self.press("enter")
 
     async def idle(self):
-        runner = self.app.chat.runner
-        await self.until(lambda: runner.opened.is_set() and not runner.busy)
+        await self.until(lambda: not self.app.runner.busy)
+        await self.pilot.pause(0.06)  # The last frame.
 
     async def send(self, text):
         await self.enter(text)
@@ -68,15 +67,15 @@ class User:
 def short_replies(monkeypatch):
     """The real generator, cut off after a few tokens."""
     generate = Generator.generate
-    monkeypatch.setattr(Generator, "generate", lambda *arguments: islice(generate(*arguments), 5))
+    monkeypatch.setattr(Generator, "generate", lambda *arguments, limit: generate(*arguments, limit=min(limit, 5)))
 
 
 @pytest.fixture
 def launch(home, model):
     @asynccontextmanager
     async def launched(*, resume=False, private=False, wait=True, size=(100, 40)):
-        with closing(Session(home, model, resume=resume, private=private)) as session:
-            app = ChatApp(session)
+        app = ChatApp(Start(home, model, resume, private))
+        with closing(app.runner):
             async with app.run_test(size=size, notifications=True, tooltips=True) as pilot:
                 user = User(app, pilot)
                 if wait:
@@ -88,14 +87,19 @@ def launch(home, model):
 
 @pytest.fixture
 def scripted(monkeypatch):
-    """Makes every reply a given text. With `hold`, it then goes on until it is stopped."""
+    """Makes every reply a given text. With `hold`, it then writes what is added to the list, until stopped."""
 
     def script(text, *, hold=False):
-        def generate(self, prompt, sampler, interrupt):
+        more = []
+
+        def generate(self, prompt, sampler, interrupt, limit):
             yield from ((1, text[start : start + 7]) for start in range(0, len(text), 7))
             while hold and not interrupt:
                 time.sleep(0.01)
+                if more:
+                    yield 1, more.pop(0)
 
         monkeypatch.setattr(Generator, "generate", generate)
+        return more
 
     return script

@@ -6,15 +6,16 @@ from datetime import UTC, datetime
 import pytest
 
 from edge_assistant import EdgeAssistantError, Memory
+from edge_assistant.bench.filling import add_chat
 from edge_assistant.tui.app import ChatApp, run_app
 from edge_assistant.tui.exchange import Exchange
-from edge_assistant.tui.session import Session
 from edge_assistant.tui.transcript import PAGE
 
 
 def saved(home):
     with Memory.open(home, read_only=True) as memory:
-        return [(message.role, message.text) for message in memory.store.chats.where("true ORDER BY id")]
+        messages = [message for chat in memory.chats() for message in memory.messages(chat.id)]
+    return [(message.role, message.text) for message in sorted(messages, key=lambda message: message.id)]
 
 
 def test_the_app_starts_without_the_model_libraries():
@@ -28,10 +29,12 @@ async def test_an_early_message_is_answered_then_retried_and_copied(launch, home
         assert "first token" in user.sees() and "SmolLM2-135M-Instruct" in user.sees()
         await user.press("ctrl+r")
         await user.idle()
-        [entry] = user.entries
+        [turn] = user.turns
         await user.enter("/copy")
-        await user.until(lambda: user.app.clipboard == entry.reply)
-    assert saved(home) == [("user", "Name a colour."), ("assistant", entry.reply)]
+        await user.until(lambda: user.app.clipboard == turn.reply)
+        await user.until(lambda: "OSC 52" in user.sees() or "let apps copy" in user.sees())
+        assert "Say something, or type / for commands" in user.sees()
+    assert saved(home) == [("user", "Name a colour."), ("assistant", turn.reply)]
 
 
 @pytest.mark.parametrize("private", [False, True])
@@ -45,8 +48,7 @@ async def test_a_resumed_chats_last_message_can_be_retried(launch, home, scripte
     scripted("Blue.")
     async with launch(resume=True, private=private) as user:
         await user.send("/retry")
-        assert [(entry.text, entry.reply) for entry in user.entries] == [("Hello", "Hi."), ("Name a colour.", "Blue.")]
-        assert len(user.app.chat.session.chat._transcript.exchanges) == 2
+        assert [(turn.text, turn.reply) for turn in user.turns] == [("Hello", "Hi."), ("Name a colour.", "Blue.")]
     assert saved(home) == (before if private else [*before[:3], ("assistant", "Blue.")])
 
 
@@ -87,11 +89,11 @@ async def test_quitting_saves_the_queue_but_not_its_private_part(launch, home, s
     async with launch() as user:
         await user.enter("Write a poem.")
         await user.until("So far")
-        for text in ("Second", "/private", "Hush", "/private", "/note Third", "Forget that I sing"):
+        for text in ("Second", "/private", "Hush", "/private", "/note Third", "Forget that I sing", " Forget it"):
             await user.enter(text)
         await user.until("queued  Second")
         await user.press("ctrl+q")
-    assert [text for _, text in saved(home)] == ["Write a poem.", "So far", "Second", "Third"]
+    assert [text for _, text in saved(home)] == ["Write a poem.", "So far", "Second", "Third", " Forget it"]
 
 
 async def test_text_stays_text(launch, scripted):
@@ -119,11 +121,7 @@ async def test_text_stays_text(launch, scripted):
 
 
 async def test_a_long_chat_is_mounted_a_page_at_a_time(launch, memory):
-    with memory.store.db.transaction():
-        for number in range(2000):
-            role = ("user", "assistant")[number % 2]
-            memory.store.chats.add_message("long", role, f"Line {number}.", datetime.now(UTC))
-        memory.store.db.rows("UPDATE messages SET learned = 1, indexed = 1")
+    add_chat(memory, (f"Line {number}." for number in range(2000)))
     async with launch(resume=True) as user:
         assert "Line 1999." in user.sees() and len(user.app.query(Exchange)) == PAGE
         await user.press("pageup")
@@ -134,18 +132,35 @@ async def test_a_long_chat_is_mounted_a_page_at_a_time(launch, memory):
 
 
 async def test_the_view_follows_only_at_the_end(launch, scripted):
-    scripted("".join(f"Row {number}.\n" for number in range(80)), hold=True)
+    more = scripted("".join(f"Row {number}.\n" for number in range(80)), hold=True)
     async with launch() as user:
         await user.enter("Write a poem.")
         await user.until("Row 79.")
         await user.press("pageup")
         top = user.sees().splitlines()[2][:20]
-        user.app.chat.session.chat.last.reply += "More.\n" * 5 + "End"
+        more.append("More.\n" * 5 + "End")
+        await user.until(lambda: user.turns[-1].reply.endswith("End"))
         await user.press("escape")
         await user.idle()
         assert user.sees().splitlines()[2][:20] == top
         await user.press("pagedown", "pagedown")
         await user.until("Stopped.")
+
+
+async def test_nothing_that_matters_clips_at_forty_columns(launch, memory):
+    memory.observe("I live in Leeds.")
+    async with launch(size=(40, 24), resume=True) as user:
+        assert "Edge Assistant  I live" in user.sees() and "f1 help" in user.sees()
+        await user.press("f2")
+        await user.until("1 fact")
+        assert all(hint in user.sees() for hint in ("enter edit", "ctrl+t drop", "ctrl+d forget", "esc back"))
+        await user.press("ctrl+d")
+        await user.until("to erase")
+        assert "ctrl+y erase for good" in user.sees() and "esc keep" in user.sees()
+        await user.press("escape", "escape")
+        await user.send("/private")
+        await user.send("Name a colour.")
+        assert user.sees().splitlines()[-1].split()[0] == "private"
 
 
 async def test_the_editor_leaves_no_file(launch, tmp_path, monkeypatch):
@@ -175,21 +190,21 @@ async def test_help_palette_and_model(launch):
         await user.enter("/model")
         await user.until("HuggingFaceTB/SmolLM2-135M-Instruct")
         await user.press("escape")
-        before = user.app.chat.session.assistant
+        before = user.app.runner.worker.session.assistant
         await user.send(f"/model {before.model}")
         await user.send("Name a colour.")
-        assert user.app.chat.session.assistant is not before and user.entries[-1].reply
+        assert user.app.runner.worker.session.assistant is not before and user.turns[-1].reply
 
 
 def test_a_crash_prints_no_chat_text(home, model, monkeypatch, capfd):
     words = "my private words"
 
-    def crash(self):
+    def crash(*_):
         raise KeyError(words)
 
     run_async = ChatApp.run_async
     monkeypatch.setattr(ChatApp, "run_async", lambda self: run_async(self, headless=True))
-    monkeypatch.setattr(Session, "catch_up", crash)
+    monkeypatch.setattr(Memory, "catch_up", crash)
     with pytest.raises(EdgeAssistantError, match="KeyError") as raised:
         run_app(home, model, resume=False, private=False)
     assert words not in f"{raised.value} {capfd.readouterr()}"

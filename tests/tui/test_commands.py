@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge_assistant.errors import InputError
 from edge_assistant import COMMANDS, completions, parse
+from edge_assistant.errors import InputError
 from edge_assistant.tui.sheets import KEYS
 
 
 @pytest.mark.parametrize("text", ["/etc/hosts is empty", "/tmp is full", "/a.txt", "// note", " /frob", "a /new"])
 def test_paths_and_the_like_are_messages(text):
-    assert parse(text) == ("say", text)
+    assert parse(text) == ("insist" if text.startswith(" ") else "say", text)
 
 
 @pytest.mark.parametrize(
@@ -30,8 +30,7 @@ def test_refusals(text, advice):
 
 def test_commands():
     assert parse("/NOTE one\ntwo ") == ("note", "one\ntwo")
-    assert parse("Please forget my address") == ("forget", "my address")
-    assert [command.name for command in completions("/re")] == ["remember", "retry"]
+    assert [command.name for command in completions("/ret")] == ["retry"]
 
 
 @given(st.text().filter(str.strip))
