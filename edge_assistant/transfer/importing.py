@@ -11,13 +11,14 @@ from edge_assistant.memory.learning import Progress
 from edge_assistant.memory.secrets import hidden_values, places
 from edge_assistant.storage.imports import Arrivals, Ledger
 from edge_assistant.text import whole_characters
-from edge_assistant.transfer import gemini, json_items, lists
+from edge_assistant.transfer import gemini, json_items, lists, notes
 from edge_assistant.transfer.archives import from_zip
 from edge_assistant.transfer.backup import FORMAT, Backup
 from edge_assistant.transfer.encryption import decrypt, is_age
 from edge_assistant.transfer.foreign import import_entries
 from edge_assistant.transfer.listed import add_facts
 from edge_assistant.transfer.merging import finish_merges
+from edge_assistant.transfer.notes_or_list import is_list
 from edge_assistant.transfer.report import Report
 from edge_assistant.transfer.restore import restore
 
@@ -26,6 +27,8 @@ _MAX_ENCRYPTED = 2 << 30
 
 
 def is_encrypted(path: str | Path) -> bool:
+    if Path(path).expanduser().is_dir():
+        return False
     with _opened(Path(path).expanduser()) as file:
         return is_age(file.read(_START))
 
@@ -72,9 +75,12 @@ def _clear_secret_titles(memory: Memory) -> None:
 
 
 def _save_path(memory: Memory, path: Path, passphrase: str | None, report: Report, progress: Progress) -> None:
+    if path.is_dir():
+        notes.import_folder(memory, path, report, progress)
+        return
     with _opened(path) as file:
         if not is_age(file.peek(_START)):
-            _save(memory, file, path.suffix, report, progress)
+            _save(memory, file, path.suffix, report, progress, path)
             return
         if path.stat().st_size > _MAX_ENCRYPTED:
             raise InputError("The file is too large to decrypt in memory. Decrypt it first: age --decrypt")
@@ -88,11 +94,16 @@ def _silent(done: int, total: int) -> None:
 
 def _opened(path: Path) -> io.BufferedReader:
     if not path.is_file():
-        raise InputError(f"{path} is not a file. Give a backup, an export's zip or JSON file, or a list of facts.")
+        raise InputError(
+            f"{path} is not a file. Give a backup, an export's zip or JSON file, a list of facts, or notes."
+        )
     return path.open("rb")
 
 
-def _save(memory: Memory, file: IO[bytes], suffix: str, report: Report, progress: Progress) -> None:
+def _save(
+    memory: Memory, file: IO[bytes], suffix: str, report: Report, progress: Progress, path: Path | None = None
+) -> None:
+    """`path` is None for a file that was decrypted."""
     start, suffix, size = file.read(_START), suffix.lower(), file.seek(0, io.SEEK_END)
     file.seek(0)
     if not size:
@@ -106,10 +117,13 @@ def _save(memory: Memory, file: IO[bytes], suffix: str, report: Report, progress
         restore(memory, Backup(file), report, progress)
     elif suffix == ".json" or re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"', start):
         import_entries(memory, json_items.items(file, report, progress, size), report, progress)
-    elif suffix in (".csv", ".tsv", ".md", ".txt", ""):
+    elif suffix in (".csv", ".tsv", *notes.SUFFIXES, ""):
         text, name = lists.read_text(file, size), report.source
-        report.source = f"the list {name}"
         is_table = suffix in (".csv", ".tsv")
+        if path and not is_table and (notes.was_a_note(memory, path) or not is_list(path, text)):
+            notes.import_note(memory, path, text, report, progress)
+            return
+        report.source = f"the list {name}"
         facts = lists.read_table(text, report) if is_table else lists.read_lines(text, report, markdown=suffix == ".md")
         add_facts(memory, facts, report, progress, name=name)
     elif report.source.replace(" ", "").lower() == "myactivity.html":
