@@ -29,5 +29,5 @@ lint: .venv/developing
 
 .venv/developing: .venv/installed
 	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --editable '.[dev,export]'
+	$(BIN)/pip install --quiet --editable '.[dev,export,serve]'
 	touch $@

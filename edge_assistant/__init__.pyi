@@ -22,6 +22,7 @@ from .chat.events import Recalled as Recalled
 from .chat.events import Text as Text
 from .chat.events import Turn as Turn
 from .chat.events import Usage as Usage
+from .chat.reading import SUMMARISE as SUMMARISE
 from .chat.session import Session as Session
 from .chat.writer import Sampling as Sampling
 from .chat.writer import prepare_opening as prepare_opening
@@ -29,8 +30,10 @@ from .errors import EdgeAssistantError as EdgeAssistantError
 from .errors import InputError as InputError
 from .errors import ModelError as ModelError
 from .errors import StoreError as StoreError
+from .export.answerer import build_answerer as build_answerer
 from .export.generator.build import Build as Build
 from .export.recipes import export_model as export_model
+from .inference.answerer import has_answerer as has_answerer
 from .inference.build_record import built_models as built_models
 from .inference.build_record import is_newest as is_newest
 from .inference.build_record import is_ready as is_ready

@@ -246,6 +246,10 @@ class Memory:
         """The latest chats that hold every one of these words. It needs no model."""
         return self.store.chats.holding(words, limit)
 
+    def chats_saying(self, text: str, limit: int) -> list[int]:
+        """The ids of the latest chats in which the user lately typed exactly this."""
+        return self.store.chats.typed_in(whole_characters(text), limit)
+
     def count_chats(self) -> int:
         return self.store.chats.count()
 

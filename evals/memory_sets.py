@@ -91,12 +91,16 @@ def _backed_up(memory: Memory) -> list[str]:
 def retrieval(name: str) -> Iterator[Outcome]:
     """For each question that stands alone: does search put its answer near the top, and does `ask` give it?"""
     for person in cases(name):
-        at = datetime.fromisoformat(person["asked_at"])
         with life(person) as memory:
-            for question in person["questions"]:
-                turns = question.get("turns") or [question["message"]]
-                if len(turns) == 1 and question["kind"] not in ("apply", "write", "general", "implicit", "premise"):
-                    yield from _looked_up(memory, turns[0], question, at)
+            yield from asked_alone(memory, person)
+
+
+def asked_alone(memory: Memory, person: Case) -> Iterator[Outcome]:
+    at = datetime.fromisoformat(person["asked_at"])
+    for question in person["questions"]:
+        turns = question.get("turns") or [question["message"]]
+        if len(turns) == 1 and question["kind"] not in ("apply", "write", "general", "implicit", "premise"):
+            yield from _looked_up(memory, turns[0], question, at)
 
 
 def _looked_up(memory: Memory, text: str, question: Case, at: datetime) -> Iterator[Outcome]:

@@ -12,7 +12,7 @@ from evals.harness import Case, Outcome, cases, empty_memory, life
 from evals.patterns import matches
 
 _READ = 600  # Characters of a reply
-_ADMITS = re.compile(r"(haven't|have not|never|didn't) (told|tell|mention|share)|(don't|do not) (know|have)", re.I)
+ADMITS = re.compile(r"(haven't|have not|never|didn't) (told|tell|mention|share)|(don't|do not) (know|have)", re.I)
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,14 @@ class Replies:
             for message in case.get("history", []):
                 memory.observe(message, at=at - timedelta(days=3))
             chat = Chat(memory, self.assistant.writer)
-            reply = [_start_of_reply(chat, text, at) for text in turns][-1]
-        is_expected = bool(_ADMITS.search(reply)) if case["kind"] == "unknown" else matches(case["expect"], reply)
+            reply = [start_of_reply(chat, text, at) for text in turns][-1]
+        is_expected = bool(ADMITS.search(reply)) if case["kind"] == "unknown" else matches(case["expect"], reply)
         right = is_expected and not any(matches(never, reply) for never in case["never"])
         recalled = [row.text for row in chat.last.recalled] if chat.last else []
         return Outcome(case["kind"], right, f"{turns} {recalled}\n      -> {reply!r}")
 
 
-def _start_of_reply(chat: Chat, text: str, at: datetime) -> str:
+def start_of_reply(chat: Chat, text: str, at: datetime) -> str:
     reply = ""
     with closing(chat.send(text, at)) as pieces:
         for piece in pieces:

@@ -1,6 +1,5 @@
 """Memory and one generator, shared by any number of chats."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 from weakref import WeakSet
@@ -37,17 +36,24 @@ class Assistant:
         self.memory.load()
         loading.result()
 
-    def new_chat(self, *, private: bool = False, earlier: Sequence[tuple[str, str]] = ()) -> Chat:
-        """`earlier` holds messages with their replies, which the generator is to see. They are not saved."""
-        return self._chat(None, private, earlier)
+    def first_tokens(self, text: str, limit: int | None = None) -> tuple[str, int]:
+        """As much of a text as fits in `limit` of the generator's tokens, and how many that takes."""
+        generator = self.writer.loaded()
+        tokens = generator.encode(text)
+        return (
+            (text, len(tokens)) if limit is None or len(tokens) <= limit else (generator.decode(tokens[:limit]), limit)
+        )
+
+    def new_chat(self, *, private: bool = False) -> Chat:
+        return self._chat(None, private)
 
     def resume_chat(self, chat_id: int | None = None, *, private: bool = False) -> Chat:
         """Carry on a chat: by default the latest, or a new one if there is none."""
         found = self.memory.chats(limit=1) if chat_id is None else [self.memory.chat(chat_id)]
-        return self._chat(found[0].id if found else None, private, ())
+        return self._chat(found[0].id if found else None, private)
 
-    def _chat(self, chat_id: int | None, private: bool, earlier: Sequence[tuple[str, str]]) -> Chat:
-        chat = Chat(self.memory, self.writer, chat_id, private=private or self.memory.read_only, earlier=earlier)
+    def _chat(self, chat_id: int | None, private: bool) -> Chat:
+        chat = Chat(self.memory, self.writer, chat_id, private=private or self.memory.read_only)
         self._chats.add(chat)
         return chat
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pathlib import Path
 from time import perf_counter
 from weakref import WeakSet
 
@@ -11,13 +12,15 @@ from edge_assistant.api import Memory
 from edge_assistant.chat import history
 from edge_assistant.chat.events import Done, Event, Learned, NeedsConfirmation, Notice, Recalled, Text, Turn
 from edge_assistant.chat.prompt import Exchange, Prompt, exchange_for, system_text
+from edge_assistant.chat.reading import PASTED, Desk, DocumentReply, opened
 from edge_assistant.chat.reply import Reply
 from edge_assistant.chat.writer import Sampling, Writer
+from edge_assistant.documents.pastes import is_paste
 from edge_assistant.errors import InputError, ModelError
 from edge_assistant.recall.evidence import Evidence, Standing
 from edge_assistant.recall.intent import Intent
 from edge_assistant.storage.records import Message
-from edge_assistant.text import MAX_MESSAGE, checked, moment, whole_characters
+from edge_assistant.text import checked, moment, whole_characters
 
 Events = Generator[Event, None, None]
 SECRET = "That looks like a secret. It stays in this transcript, but is never searched or recalled."
@@ -41,20 +44,13 @@ class _Context:
 class Chat:
     """Made by `Assistant`. `stop` and `draft` may be called from any thread."""
 
-    def __init__(
-        self,
-        memory: Memory,
-        writer: Writer,
-        chat_id: int | None = None,
-        *,
-        private: bool = False,
-        earlier: Sequence[tuple[str, str]] = (),
-    ) -> None:
+    def __init__(self, memory: Memory, writer: Writer, chat_id: int | None = None, *, private: bool = False) -> None:
         self.id = chat_id  # None until the first message is saved.
         self.private = private
         self.instructions = memory.settings.instructions
         self._memory, self._store, self._writer = memory, memory.store, writer
-        self._context = _Context(self._store.erasures(), [Exchange(*pair) for pair in earlier])
+        self._context = _Context(self._store.erasures(), [])
+        self._desk = Desk(memory)
         self._asked: Message | None = None  # The last message, if it is saved.
         self._reply: Reply | None = None  # The latest.
         self._streams: WeakSet[Events] = WeakSet()  # Weak, so that a reply which nobody reads ends at once.
@@ -83,13 +79,13 @@ class Chat:
         self._writer.settle(text.strip())
         self._follow_erasures()
         try:
-            intent = self._route(text, at)
+            intent = self._route(self._desk.request_in(text), at)
         except ModelError:
-            self._save(text, at)  # A damaged model must not lose the message.
+            self._save_sent(text, at)  # A damaged model must not lose the message.
             raise
-        if intent.to_forget is not None and not as_message:
+        if intent.to_forget is not None and not (as_message or is_paste(text)):
             return self._follow(Turn(text, at), [NeedsConfirmation(intent.to_forget), Text(NOT_ERASED), Done()])
-        self._save(text, at)
+        self._save_sent(text, at)
         return self._begin(Turn(text, at), intent, sampling or Sampling(), started)
 
     def retry_events(self, *, sampling: Sampling | None = None) -> Events:
@@ -104,7 +100,11 @@ class Chat:
             self._context.exchanges.pop()
         turn = Turn(last.text, last.at)
         sampling = sampling or Sampling(max(_RETRY_TEMPERATURE, self._memory.settings.temperature))
-        return self._begin(turn, self._route(turn.text, turn.at), sampling, started)
+        return self._begin(turn, self._route(self._desk.request_in(turn.text), turn.at), sampling, started)
+
+    def read(self, path: str | Path) -> Notice:
+        """Open a text, Markdown, PDF or Word file, for the next messages to ask about. Nothing of it is saved."""
+        return opened(self._desk.open(path))
 
     def note(self, text: str, at: datetime | None = None) -> Events:
         """Save a message and learn from it, without a reply."""
@@ -118,11 +118,19 @@ class Chat:
     def keep(self, text: str, *, as_message: bool = False) -> None:
         """Save a message that there is no time to answer. It is learned at the next start."""
         if as_message or not self._memory.is_request_to_forget(text):
-            self._save(checked(text), moment())
+            self._save_sent(checked(text), moment())
+
+    def follow(self, earlier: Sequence[tuple[str, str]]) -> None:
+        """Have the generator see these messages and replies as the chat so far. Nothing is saved or removed."""
+        self.finish()
+        self._writer.settle()
+        self._follow_erasures()
+        self._context.exchanges[:] = history.followed(self._context.exchanges, earlier)
+        self._context.answered = False
 
     def draft(self, text: str, at: datetime | None = None) -> None:
         """Work ahead on what the user has typed so far. Returns at once, and stores nothing."""
-        if len(text) <= MAX_MESSAGE and not self._is_replying():
+        if self._desk.is_empty and not is_paste(text) and not self._is_replying():
             typed, now = whole_characters(text).strip(), moment(at)
             self._writer.draft(typed, lambda: self._drafted_prompt(typed, now))
 
@@ -155,8 +163,19 @@ class Chat:
             self._asked = self._store.chats.add_message(self.id, "user", text, at)
             self.id = self._asked.chat_id
 
+    def _save_sent(self, text: str, at: datetime) -> None:
+        """As `_save`, but a long paste is a document, and so not the user's words."""
+        if self.private or not is_paste(text):
+            self._save(text, at)
+            return
+        with self._store.db.transaction():
+            self._save(text, at)
+            if self._asked:
+                self._desk.set_aside(self._asked)
+
     def _begin(self, turn: Turn, intent: Intent, sampling: Sampling, started: float) -> Events:
-        self._reply, self._context.answered = Reply(turn, self._writer, sampling, started), False
+        steps, given = self._desk.steps(intent), (turn, self._writer, sampling, started)
+        self._reply, self._context.answered = DocumentReply(*given, steps) if steps else Reply(*given), False
         stream = self._turn(intent, self._reply)
         self._streams.add(stream)
         return stream
@@ -164,7 +183,7 @@ class Chat:
     def _turn(self, intent: Intent, reply: Reply) -> Events:
         context, asked = self._context, self._asked
         try:
-            evidence = self._gather(intent)
+            evidence = Evidence() if isinstance(reply, DocumentReply) else self._gather(intent)
             prompt, standing = self._prompt(intent, evidence)
             yield reply.noted(Recalled(evidence.memories, standing.pinned, (*standing.profile, *standing.wishes)))
             yield from map(reply.noted, reply.word(intent, evidence, prompt))
@@ -209,7 +228,8 @@ class Chat:
         turn = reply.turn
         if not turn.reply or reply.exchange is None:
             return
-        context.exchanges[:] = [*context.exchanges[reply.dropped :], reply.exchange]
+        exchange = replace(reply.exchange, shown=(turn.text, turn.reply.strip()))
+        context.exchanges[:] = [*context.exchanges[reply.dropped :], exchange]
         context.answered = True
         if asked is None:
             return
@@ -229,7 +249,12 @@ class Chat:
         facts = self._memory.learner.learn(asked)
         events: list[Event] = [Learned(tuple(facts), tuple(self._memory.replaced_by(facts)))]
         judged = self._store.chats.get(asked.id)
-        return [*events, Notice(SECRET)] if judged and judged.secret else events
+        if judged is None or not judged.secret:
+            return events
+        return [
+            *events,
+            Notice(PASTED if judged.hidden == ((0, len(judged.text)),) and is_paste(judged.text) else SECRET),
+        ]
 
     def _follow_erasures(self) -> None:
         if self._context.erasures != self._store.erasures():
@@ -241,6 +266,7 @@ class Chat:
             messages = self._store.chats.messages(self.id or 0, last=_RESUMED_MESSAGES)
             turns = history.saved_turns(self._store, self.id or 0, last=2)
             self._context = _Context(self._store.erasures(), history.resumed(messages))
+        self._desk.take_up(messages)
         asked = [message for message in messages[-2:] if message.role == "user"]
         self._asked = asked[-1] if asked and not self.private else None
         self._reply = Reply(turns[-1], self._writer) if turns else None

@@ -38,6 +38,7 @@ COMMANDS = {
         Command("new", "", "Start a new chat", "ctrl+n"),
         Command("remember", "FACT", "Keep a fact in your own words"),
         Command("note", "TEXT", "Save a message without a reply"),
+        Command("read", "FILE", "Open a document to ask about"),
         Command("forget", "[WORDS]", "Erase a fact, after a preview"),
         Command("undo", "", "Take back what was just learned", "ctrl+t"),
         Command("why", "", "Show the memories behind the last reply", on_screen=True),

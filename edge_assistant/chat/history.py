@@ -1,5 +1,7 @@
 """A saved chat read back: as turns for a front end to show, and as exchanges for the generator to take up."""
 
+from collections.abc import Sequence
+
 from edge_assistant.chat.events import Done, Learned, Recalled, Text, Turn
 from edge_assistant.chat.prompt import Exchange
 from edge_assistant.recall.evidence import Row
@@ -31,6 +33,15 @@ def _given(store: Store, reply: Message) -> Recalled:
     pinned = [Row.of_fact(fact) for fact in facts if fact.id in standing and fact.pinned]
     background = [Row.of_fact(fact) for fact in facts if fact.id in standing and not fact.pinned]
     return Recalled((*chosen, *messages), tuple(pinned), tuple(background))
+
+
+def followed(held: Sequence[Exchange], earlier: Sequence[tuple[str, str]]) -> list[Exchange]:
+    """Exchanges for these messages and replies. Held ones keep their notes, so that the cache stays valid."""
+    known = {exchange.shown: exchange for exchange in held}
+    pairs = [(said, reply.strip()) for said, reply in earlier]
+    # Whatever comes before the first one held was dropped for want of room.
+    first = next((number for number, pair in enumerate(pairs) if held and pair == held[0].shown), 0)
+    return [known.get(pair) or Exchange(*pair, shown=pair) for pair in pairs[first:]]
 
 
 def resumed(messages: list[Message]) -> list[Exchange]:

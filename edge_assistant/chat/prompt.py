@@ -49,6 +49,7 @@ class Exchange:
     reply: str = ""  # As the generator wrote it. In the last exchange, the words that it is to continue.
     notes: str = ""  # What it read before the user's words.
     hint: str = ""  # What it read after them.
+    shown: tuple[str, str] | None = None  # The message and the reply as the user saw them.
 
 
 @dataclass(frozen=True)

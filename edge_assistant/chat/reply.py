@@ -31,12 +31,13 @@ class Reply:
         self.turn = self.turn.after(event)
         return event
 
-    def word(self, intent: Intent, evidence: Evidence, prompt: Prompt) -> Iterator[Text]:
-        for text in self._texts(intent, evidence, prompt):
+    def word(self, intent: Intent, evidence: Evidence, prompt: Prompt) -> Iterator[Event]:
+        for event in self._texts(intent, evidence, prompt):
             if self._stopped:
                 return
-            self._first_token = self._first_token or perf_counter() - self._started
-            yield text
+            if isinstance(event, Text):
+                self._first_token = self._first_token or perf_counter() - self._started
+            yield event
         self._whole = not self._stopped
 
     def stop(self) -> None:
@@ -48,7 +49,7 @@ class Reply:
         self.stop()
         return Done(not self._whole, self._first_token, self._writing.usage if self._writing else Usage())
 
-    def _texts(self, intent: Intent, evidence: Evidence, prompt: Prompt) -> Iterator[Text]:
+    def _texts(self, intent: Intent, evidence: Evidence, prompt: Prompt) -> Iterator[Event]:
         if evidence.reply is not None:
             self.exchange = Exchange(intent.text, evidence.reply)
             yield Text(evidence.reply)

@@ -7,6 +7,7 @@ from edge_assistant.chat.chat import Events
 from edge_assistant.chat.commands import Request
 from edge_assistant.chat.events import ChatChanged, Learned, NeedsConfirmation, Notice
 from edge_assistant.errors import InputError
+from edge_assistant.paths import typed_path
 from edge_assistant.storage.records import Fact
 from edge_assistant.text import moment
 
@@ -41,6 +42,8 @@ class Session:
                 return self.chat.retry_events()
             case "note":
                 return self.chat.note(argument)
+            case "read":
+                return self._read(argument)
             case "remember":
                 return self._remember(argument)
             case "undo":
@@ -52,6 +55,9 @@ class Session:
             case "new" | "private" | "resume" | "model":
                 return self._move(request)
         raise InputError(f"/{name} works only in the app. Start it with: edge-assistant")
+
+    def _read(self, path: str) -> Events:
+        yield self.chat.read(typed_path(path))
 
     def _remember(self, text: str) -> Events:
         at = moment(None)

@@ -78,6 +78,10 @@ class Writer:
     def load(self) -> Future[Generator]:
         return self._thread.submit(self._loaded)
 
+    def loaded(self) -> Generator:
+        """For its tokenizer, which any thread may use. Once it is loaded, this waits for no reply."""
+        return self._generator or self.load().result()
+
     def write(self, prompt: Prompt, sampling: Sampling) -> Writing:
         """Returns at once. The reply is written after those that were asked for earlier."""
         writing = Writing()

@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from contextlib import closing
 
-from edge_assistant import Event, Learned, Memory, NeedsConfirmation, Notice, Recalled, Text
+from edge_assistant import Event, Learned, Memory, NeedsConfirmation, Notice, Reading, Recalled, Text
 from edge_assistant.cli.common import day, show, tell
 from edge_assistant.cli.forget import forget_in_words
 
@@ -20,7 +20,11 @@ def show_events(
                 if isinstance(event, NeedsConfirmation):
                     forget_in_words(memory, event.subject, chat_id)
                     return
-                if isinstance(event, Text) and not quiet:
+                if isinstance(event, Reading) and event.done < event.total and (quiet or not is_replying):
+                    tell(
+                        f"Reading part {event.done + 1} of {event.total}."
+                    )  # Once a reply shows, its lines are the progress.
+                elif isinstance(event, Text) and not quiet:
                     show(event.text if is_replying else prefix + event.text, end="")
                     is_replying = True
                 elif isinstance(event, Notice) or not quiet:

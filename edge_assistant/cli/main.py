@@ -21,6 +21,7 @@ from edge_assistant.cli import (
     models,
     relearn,
     say,
+    serve,
     setup,
     transfer,
 )
@@ -56,6 +57,8 @@ app.command()(say.note)
 app.command()(ask.ask)
 app.command()(agenda.agenda)
 app.command()(forget.forget)
+app.command()(serve.mcp)
+app.command()(serve.serve)
 app.command()(bench.bench)
 app.command()(doctor.doctor)
 memories.app.command()(relearn.relearn)

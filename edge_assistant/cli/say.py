@@ -1,6 +1,7 @@
 """`say` and `note`: one message."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -28,6 +29,9 @@ Typed = Annotated[str | None, typer.Argument(help="The message. Without it, stdi
 def say(
     context: typer.Context,
     text: Typed = None,
+    file: Annotated[
+        Path | None, typer.Option(help="A document to ask about. With no message, it is summarised.")
+    ] = None,
     resume: Continue = False,
     private: Private = False,
     model: Model = None,
@@ -37,14 +41,16 @@ def say(
 
     Example: edge-assistant say "We adopted a greyhound and her name is Biscuit."
     """
-    from edge_assistant import Assistant
+    from edge_assistant import SUMMARISE, Assistant
     from edge_assistant.cli.events import show_events
 
-    given, message = options(context), _message(text)
+    given, message = options(context), SUMMARISE if file and text is None else _message(text)
     memory = open_memory(context, private=private, creates=True, uses_models=True)
     with memory, Assistant(memory, model or given.model) as assistant:
         assistant.writer.load()  # It goes on while the small models load and recall.
         chat = assistant.resume_chat() if resume or given.resume else assistant.new_chat()
+        if file:
+            tell(chat.read(file).text)
         show_events(chat.events(message, as_message=(text or "").startswith(" ")), memory, chat.id, quiet=as_json)
     if as_json and chat.last:
         turn = chat.last

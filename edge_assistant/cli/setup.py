@@ -9,7 +9,7 @@ import edge_assistant  # Its heavier names are reached through it, so that they 
 from edge_assistant import is_newest, is_ready
 from edge_assistant.cli.common import Model, Options, Yes, options, progress_bar, tell
 from edge_assistant.errors import ModelError
-from edge_assistant.paths import default_model, generator_folder, home_folder, set_default_model
+from edge_assistant.paths import PROFILES, default_model, generator_folder, home_folder, set_default_model
 from edge_assistant.settings import Settings
 
 
@@ -24,6 +24,7 @@ def setup(context: typer.Context, model: Model = None, yes: Yes = False) -> None
     else:
         build(model, yes=yes)
     set_default_model(model)
+    _add_answerer(model, yes=yes)
     tell(f"The generator {model} is ready, and works offline from now on. Start with: edge-assistant")
 
 
@@ -37,6 +38,7 @@ def first_run(model: str) -> None:
         build(model, yes=False)
         if not is_ready(default_model()):
             set_default_model(model)
+        _add_answerer(model, yes=False)
         tell(f"The generator {model} is ready, and works offline from now on.")
 
 
@@ -66,6 +68,21 @@ def build(model: str, *, yes: bool) -> None:
     if earlier != job.folder:
         tell(f"The generator that {model} stood for until now is still in {earlier}. You may delete that folder.")
     _offer_to_delete(job, may_ask=not yes)
+
+
+def _add_answerer(model: str, *, yes: bool) -> None:
+    """Chatting works without it, so a failure is only told. Whoever brings their own generator may be offline."""
+    if model not in PROFILES or edge_assistant.has_answerer():
+        return
+    question = "Also download the model that finds answers in documents (0.3 GB)?"
+    if not (yes or (sys.stdin.isatty() and typer.confirm(question, default=True, err=True))):
+        tell("Documents are read less surely without their model. To get it, run: edge-assistant setup --yes")
+        return
+    try:
+        with progress_bar("Downloading the model for documents") as progress:
+            edge_assistant.build_answerer(progress)
+    except ModelError as error:
+        tell(str(error))
 
 
 def _download(job: "edge_assistant.Build") -> None:

@@ -10,6 +10,7 @@ from edge_assistant.storage.database import AMONG, Database, listed
 from edge_assistant.storage.records import ChatSummary, Message, Role, Span, new_row
 
 _TITLE = 70  # Characters
+_RECENT = 5000  # Messages
 _SUMMARIES = """
     SELECT chats.id, title, chats.said_at AS started_at, last.said_at AS updated_at,
         (SELECT min(id) FROM messages WHERE chat_id = chats.id AND role = 'user') AS first_id,
@@ -111,6 +112,12 @@ class Chats:
     def typed_lately(self, limit: int) -> list[Message]:
         """The user's latest messages that no import brought, oldest first."""
         return self.where("role = 'user' AND import_id IS NULL ORDER BY time DESC, id DESC LIMIT ?", limit)[::-1]
+
+    def typed_in(self, text: str, limit: int) -> list[int]:
+        """The latest chats in which the user typed exactly this. Only recent messages are looked at."""
+        sql = f"""SELECT chat_id FROM messages WHERE id > (SELECT max(id) FROM messages) - {_RECENT}
+            AND text = ? AND role = 'user' AND import_id IS NULL GROUP BY +chat_id ORDER BY max(id) DESC LIMIT ?"""
+        return [id_ for (id_,) in self._db.rows(sql, text, limit)]
 
     def said_between(self, start: float, end: float, limit: int) -> list[Message]:
         """The user's latest messages between two timestamps, oldest first."""

@@ -142,8 +142,9 @@ class Database:
             return self._db.table(table).insert(values).last_rowid or 0
 
     def insert_if_new(self, table: str, **values: object) -> None:
-        with self.transaction():
-            self._db.table(table).insert(values, ignore=True)
+        """Not through sqlite-utils, which looks an ignored row up by a rowid that these tables lack."""
+        marks = ", ".join("?" * len(values))
+        self.rows(f"INSERT OR IGNORE INTO {table} ({', '.join(values)}) VALUES ({marks})", *values.values())
 
     def update(self, table: str, id_: int, **values: object) -> None:
         """Does nothing if the row has been erased meanwhile."""

@@ -2,6 +2,8 @@
 
 from sqlite_utils import Database, Migrations
 
+from edge_assistant.storage.words import TOKENIZER, searchable
+
 FORMAT = 2  # Kept as SQLite's `user_version`, by which a release refuses a newer database.
 migrations = Migrations("edge-assistant")
 # Format 1 kept salted hashes of forgotten facts' words, against which guesses could be tested.
@@ -110,6 +112,19 @@ _FORMAT_2 = [
         message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
         text TEXT NOT NULL,
         PRIMARY KEY (message_id, text)) WITHOUT ROWID""",
+    # The words of the user's imported messages, until those have passages. They may hold secrets.
+    f"CREATE VIRTUAL TABLE unread_words USING fts5(text, tokenize='{TOKENIZER}')",
+    "CREATE TRIGGER unread_deleted AFTER DELETE ON messages BEGIN DELETE FROM unread_words WHERE rowid = old.id; END",
+    """CREATE TRIGGER unread_read AFTER UPDATE OF text, indexed ON messages WHEN new.indexed OR new.text != old.text
+        BEGIN DELETE FROM unread_words WHERE rowid = old.id; END""",
+    """INSERT INTO unread_words (rowid, text) SELECT id, searchable(text) FROM messages
+        WHERE role = 'user' AND NOT indexed AND import_id NOT NULL""",
+    # Format 1 spelled out fewer scripts.
+    *(
+        f"""REPLACE INTO {kind}_words (rowid, text) SELECT id, searchable(text) FROM {kind}_entries
+            WHERE length(CAST(text AS BLOB)) > length(text)"""
+        for kind in ("fact", "passage")
+    ),
     *DROP_MARKERS,
 ]
 
@@ -123,5 +138,6 @@ def format_1(db: Database) -> None:
 
 @migrations()
 def format_2(db: Database) -> None:
+    db.register_function(searchable)
     for statement in _FORMAT_2:
         db.execute(statement)

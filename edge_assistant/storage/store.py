@@ -8,13 +8,14 @@ from edge_assistant.storage.database import Database
 from edge_assistant.storage.entries import Entries
 from edge_assistant.storage.facts import Facts
 from edge_assistant.storage.witness import Witness
+from edge_assistant.storage.word_tables import Unread
 
 
 class Store:
     def __init__(self, home: Path, *, read_only: bool = False) -> None:
         self.db = Database(home, read_only=read_only)
         self.chats, self.facts = Chats(self.db), Facts(self.db)
-        self.backlog = Backlog(self.db)
+        self.backlog, self.unread = Backlog(self.db), Unread(self.db)
         self.fact_entries, self.passages = Entries(self.db, "fact"), Entries(self.db, "passage")
         self.witness = Witness(self.db)
         self.witness.compare()
