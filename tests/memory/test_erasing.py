@@ -133,9 +133,9 @@ def test_a_failed_rewrite_is_reported_and_finished_at_the_next_start(memory, hom
         with pytest.raises(StoreError, match="unfinished"):
             memory.forget(fact.id)
         with Memory.open(home, catch_up=False) as reopened:
-            assert (reopened.facts(), "unfinished" in reopened.unfinished_erasure()) == ([], True)
+            assert (reopened.facts(), "unfinished" in reopened.warnings()[0]) == ([], True)
     with Memory.open(home, catch_up=False):
-        assert memory.unfinished_erasure() is None
+        assert memory.warnings() == []
 
 
 def test_an_erasure_that_was_killed_is_finished_at_the_next_start(memory, home):
@@ -143,9 +143,9 @@ def test_an_erasure_that_was_killed_is_finished_at_the_next_start(memory, home):
     shutil.copy(home / "memory.db", home / "memory.format-1.db")
     assert subprocess.run([sys.executable, "-c", KILLED_BEFORE_THE_REWRITE, home]).returncode == 9
     with Memory.open(home, read_only=True) as private:
-        assert private.unfinished_erasure()
+        assert "unfinished" in private.warnings()[0]
     with Memory.open(home, catch_up=False) as reopened:
-        assert (reopened.unfinished_erasure(), holders(home, "tromso")) == (None, set())
+        assert (reopened.warnings(), holders(home, "tromso")) == ([], set())
 
 
 def test_a_kept_damaged_file_is_named_before_and_after(memory, home):
