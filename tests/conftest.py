@@ -7,8 +7,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import pytest
 from hypothesis import settings
 
-from edge_assistant import Assistant, Memory
-from edge_assistant import is_ready
+from edge_assistant import Assistant, Memory, is_ready, prepare_opening
 from edge_assistant.export.generator.build import Build
 from edge_assistant.memory.specialists import Specialists
 
@@ -28,6 +27,7 @@ def model():
     """The name of a small real generator, built once and kept between runs."""
     if not is_ready(TEST_MODEL, contents=True):
         Build(TEST_MODEL).run()
+    prepare_opening(TEST_MODEL)
     return TEST_MODEL
 
 
