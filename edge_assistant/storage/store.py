@@ -17,6 +17,7 @@ class Store:
         self.chats, self.facts = Chats(self.db), Facts(self.db)
         self.backlog, self.unread = Backlog(self.db), Unread(self.db)
         self.fact_entries, self.passages = Entries(self.db, "fact"), Entries(self.db, "passage")
+        self._is_closed = False
         self.witness = Witness(self.db)
         self.witness.compare()
 
@@ -29,6 +30,9 @@ class Store:
         return tuple(row[0] for row in self.db.rows("SELECT seq FROM sqlite_sequence WHERE name GLOB '*_*'"))
 
     def close(self) -> None:
+        if self._is_closed:
+            return
+        self._is_closed = True
         try:
             self.witness.update()
             self.fact_entries.index.close()
