@@ -17,7 +17,7 @@ from edge_assistant.documents.document import Document
 from edge_assistant.documents.files import open_document
 from edge_assistant.documents.finding import ON_TOPIC, Finder, Quote, Ranked, leading
 from edge_assistant.documents.parts import PART, WHOLE, key_sentences, parts
-from edge_assistant.documents.requests import Requests
+from edge_assistant.documents.requests import fitted
 from edge_assistant.errors import ModelError
 from edge_assistant.inference.answerer import Answerer
 from edge_assistant.recall.evidence import Evidence
@@ -70,7 +70,7 @@ class Desk:
         """The user's own words in a message. If it is a long paste, the rest becomes the open document."""
         if not pastes.is_paste(text):
             return text
-        request, document = pastes.split(text, self._requests)
+        request, document = pastes.split(text, fitted(self._memory.models))
         self._lay(document)
         return request or SUMMARISE
 
@@ -97,14 +97,16 @@ class Desk:
         is_first = intent.text == self._first
         if "danger" in intent.flags and not is_first:
             return []
-        match "summary" if intent.text == SUMMARISE else self._requests.kind(intent.text):
+        match "summary" if intent.text == SUMMARISE else fitted(self._memory.models).kind(intent.text):
             case "summary":
                 return _summary(self._finder.document, intent.text)
             case "lookup":
                 return self._lookup(self._finder, intent, is_first)
             case "discuss":
                 return self._discussion(self._finder, intent, is_first)
-        return self._discussion(self._finder, intent, is_first) if is_first else []
+        # "Can I keep a pet?" sounds like chat, unless the document is about just that.
+        is_about_it = is_first or (intent.text.endswith("?") and self._finder.ranked(intent.text)[0].score > ON_TOPIC)
+        return self._discussion(self._finder, intent, is_first) if is_about_it else []
 
     def _lookup(self, finder: Finder, intent: Intent, is_first: bool) -> list[Step]:
         if self._answerer is None:
@@ -140,10 +142,6 @@ class Desk:
     def _lay(self, document: Document) -> Document:
         self._finder, self._first = Finder(document, self._memory.models), None
         return document
-
-    @cached_property
-    def _requests(self) -> Requests:
-        return Requests(self._memory.models)
 
     @cached_property
     def _answerer(self) -> Answerer | None:

@@ -25,9 +25,17 @@ def split(text: str, requests: Requests) -> tuple[str, Document]:
     ends = [(last, text.removesuffix(last)), (first, text.removeprefix(first))]
     # An end that is set out as a question or an introduction is likelier to be the user's than one that is not.
     for request, rest in sorted(ends, key=lambda end: not end[0].endswith(("?", "？", ":"))):
-        if request and (request.endswith(("?", "？")) or requests.kind(request) not in ("prose", "other")):
+        if request and _asks(request, requests):
             return request, pasted(rest)
     return "", pasted(text)
+
+
+def _asks(line: str, requests: Requests) -> bool:
+    """The model takes some statements and titles for questions, so a question must also not be set out as those are."""
+    kind, words = requests.kind(line), line.split()
+    is_title = 2 * sum(word[0].isupper() for word in words) > len(words)
+    may_ask = kind == "lookup" and not is_title and not line.endswith(".")
+    return line.endswith(("?", "？")) or may_ask or kind == "summary" or (kind == "discuss" and not is_title)
 
 
 def _edge(text: str, end: int) -> str:

@@ -25,6 +25,10 @@ class Encoder:
     def passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
         return self._encode([f"passage: {text}" for text in texts])
 
+    def knows(self, word: str) -> bool:
+        """Whether the word is in its vocabulary. It tells other words apart poorly."""
+        return self._tokenizer.token_to_id(word) is not None
+
     def _encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         vectors = np.empty((len(texts), DIMENSIONS), np.float32)
         for places, inputs in batches([self._tokenizer.encode(text) for text in texts]):

@@ -5,18 +5,13 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
 from edge_assistant.storage.database import DamagedError, Database
 from edge_assistant.storage.index import Index
 from edge_assistant.storage.vectors import DIMENSIONS, STORED, best, code, read_codes, scan
-from edge_assistant.text import STOP_WORDS
-
-# Scripts without spaces are indexed by character, and so are emoji, under a name that FTS5 will take as a word.
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Extended_Pictographic}]")
-_MAX_TERMS = 24
-_MAX_POSTINGS = 2500  # A commoner word says little, and scoring its every entry would make search grow with the store.
+from edge_assistant.storage.word_tables import Unread, WordTable
+from edge_assistant.storage.words import terms
 
 
 class Entry(NamedTuple):
@@ -26,15 +21,12 @@ class Entry(NamedTuple):
     vector: NDArray[np.float32]
 
 
-def _spaced(text: str) -> str:
-    return _UNSPACED.sub(lambda match: f" u{ord(match[0]):x} ", text)
-
-
 class Entries:
     def __init__(self, db: Database, kind: Literal["fact", "passage"]) -> None:
         self._db, self._kind = db, kind
         self._owners = "facts" if kind == "fact" else "messages"
-        self.index = Index(db, kind)
+        self.index, self.words = Index(db, kind), WordTable(db, f"{kind}_words")
+        self._word_tables = [self.words] if kind == "fact" else [self.words, Unread(db)]
 
     def put(self, owner_id: int, texts: Iterable[str], vectors: NDArray[np.float32]) -> None:
         """Replace the entries of one fact or message."""
@@ -42,7 +34,7 @@ class Entries:
         for text, vector in zip(texts, vectors, strict=True):
             stored = vector.astype(STORED).tobytes()
             id_ = self._db.insert(f"{self._kind}_entries", owner_id=owner_id, text=text, vector=stored)
-            self._db.insert(f"{self._kind}_words", rowid=id_, text=_spaced(text))
+            self.words.add(id_, text)
             self._db.insert(f"{self._kind}_codes", id=id_, code=code(vector))
 
     def fetch(self, ids: Iterable[int], *, by: Literal["id", "owner_id"] = "id") -> list[Entry]:
@@ -62,18 +54,7 @@ class Entries:
 
     def matching(self, query: str, k: int) -> dict[int, float]:
         """BM25 scores of the best `k` entries. Any text is a valid query."""
-        table = f"{self._kind}_words"
-        words = dict.fromkeys(regex.findall(r"\w+", _spaced(query.lower())))
-        terms = [f'"{word}"' for word in words if word not in STOP_WORDS][:_MAX_TERMS]
-        count = f"SELECT count(*) FROM (SELECT 1 FROM {table} WHERE {table} MATCH ? LIMIT {_MAX_POSTINGS + 1})"
-        rarest, postings = [], 0
-        for size, term in sorted((self._db.value(count, term), term) for term in terms):
-            if (postings := postings + size) <= _MAX_POSTINGS:
-                rarest.append(term)
-        if not rarest:
-            return {}
-        sql = f"SELECT rowid, -bm25({table}) AS score FROM {table} WHERE {table} MATCH ? ORDER BY score DESC LIMIT ?"
-        return {row[0]: row[1] for row in self._db.rows(sql, " OR ".join(rarest), k)}
+        return self.words.matching(terms(query), k)
 
     def count(self) -> int:
         return int(self._db.value(f"SELECT count(*) FROM {self._kind}_entries"))
@@ -110,7 +91,8 @@ class Entries:
             self._db.rows(f"UPDATE {self._owners} SET indexed = 0")
 
     def _command(self, name: str) -> None:
-        self._db.rows(f"INSERT INTO {self._kind}_words ({self._kind}_words) VALUES (?)", name)
+        for table in self._word_tables:
+            table.command(name)
 
     def scrub(self) -> None:
         """Remove deleted words from the FTS tables, which otherwise keep them. Call it in the deleting transaction."""
