@@ -13,6 +13,7 @@ from edge_assistant.recall.finder import Finder
 from edge_assistant.recall.intent import Intent
 from edge_assistant.recall.pieces import sentences_of
 from edge_assistant.storage.records import Message, Period
+from edge_assistant.text import content_words
 
 DAYS_AHEAD = 14
 _FACTS, _MESSAGES = 500, 150
@@ -30,9 +31,19 @@ def due_between(finder: Finder, first: date, last: date, at: datetime, *, facts_
     facts = dict.fromkeys([*lookups.dated_within(first, last, _FACTS), *lookups.holding_any(_RECURRING, _FACTS)])
     items = [due for fact in facts for due in _due(Row.of_fact(fact), fact.marks.kind, first, last)]
     if not facts_only:
-        told = {(due.row.message_id, due.date) for due in items}
-        items += [due for due in _from_sentences(finder, first, last, at) if (due.row.message_id, due.date) not in told]
-    return sorted(items, key=lambda due: (due.date, due.row.said_at))
+        items += _from_sentences(finder, first, last, at)
+    kept: list[Due] = []
+    for due in sorted(items, key=lambda due: (due.date, -len(content_words(due.row.text)))):
+        if not any(other.date == due.date and _is_same(other.row, due.row) for other in kept):
+            kept.append(due)
+    return kept
+
+
+def _is_same(fuller: Row, other: Row) -> bool:
+    """Of two rows for one day, whether the second adds little."""
+    words = content_words(other.text) - content_words(" ".join(one.phrase for one in other.dates))
+    shared = len(words & content_words(fuller.text))
+    return shared >= (0.5 if fuller.message_id == other.message_id else 0.8) * len(words)
 
 
 def _due(row: Row, kind: str | None, first: date, last: date) -> list[Due]:
@@ -70,8 +81,13 @@ def _naming_days(finder: Finder, first: date, last: date, at: datetime) -> list[
 
 
 def _is_planned(finder: Finder, due: Due) -> bool:
-    [marks] = finder.models.router.marks([due.row.text])
-    return marks.kind == "plan" and not (due.row.message and finder.is_asking(due.row.message))
+    """A sentence may name a day only to ask about it: "count the days until 5 May"."""
+    route = finder.models.router.route(due.row.text)
+    if max(route.flags["maths"], route.flags["action"], route.asks["agenda"]) > 0.5:
+        return False
+    names_month = any(month[:3] in one.phrase.lower() for one in due.row.dates for month in MONTHS)
+    is_ahead = due.date > due.row.said_at.date()
+    return (names_month and is_ahead) or finder.models.router.marks([due.row.text])[0].kind == "plan"
 
 
 def _was_changed(finder: Finder, row: Row, at: datetime) -> bool:
@@ -94,7 +110,7 @@ def coming_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evide
         )
     shown = items[:_SHOWN]
     rest = f"\n\nFor {len(items) - _SHOWN} more, see /agenda." if len(items) > _SHOWN else ""
-    reply = wording.bulleted(f"This is what I know of {period.phrase}:", [due.line for due in shown]) + rest
+    reply = wording.bulleted(f"Coming up {period.phrase}:", [due.line for due in shown]) + rest
     return Evidence(tuple(due.row for due in shown), answer="; ".join(due.line for due in shown), reply=reply)
 
 

@@ -14,6 +14,7 @@ class Features(NamedTuple):
     rank: float  # The ranker's logit.
     nearness: float  # The cosine, rescaled.
     gap: float  # How far that is behind the best one.
+    need: float  # How far it states a limit on what the user can or will do. Only advice weighs it.
     bias: float = 1.0
 
 
@@ -22,14 +23,10 @@ class Weights(Features):
         return [1 / (1 + exp(-sum(map(mul, self, row)))) for row in rows]
 
 
-ANSWERS = Weights(0.46, 0.1, 0.8, 0.8, -0.5)
-HELPS = Weights(0.45, 0.1, 2.8, 2.0, -2.2)
-COUNTS = Weights(1.0, 0.0, 0.0, 0.0, 0.0)
+ANSWERS = Weights(0.46, 0.1, 0.8, 0.8, 0.0, -0.5)
+HELPS = Weights(0.45, 0.1, 2.8, 2.0, 2.0, -2.2)
+COUNTS = Weights(1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
-def features(read: Sequence[float], ranks: Sequence[float], cosines: Sequence[float], best: float) -> list[Features]:
-    best = max([best, *cosines])
-    return [
-        Features(log((p + 1e-3) / (1.001 - p)), rank, 10 * (cosine - 0.7), 10 * (cosine - best))
-        for p, rank, cosine in zip(read, ranks, cosines, strict=True)
-    ]
+def logit(probability: float) -> float:
+    return log((probability + 1e-3) / (1.001 - probability))

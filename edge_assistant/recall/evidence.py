@@ -20,6 +20,7 @@ class Row:
     message: Message | None = None  # Set where the transcript itself is recalled.
     answer: str | None = None  # The words in it that answer the question.
     outdated: bool = False  # Something said later took its place.
+    source: str | None = None  # The name of the note that it is from.
 
     @classmethod
     def of_fact(cls, fact: Fact) -> Self:
@@ -54,6 +55,7 @@ class Evidence:
     answer: str | None = None  # What code found or worked out.
     reply: str | None = None  # The whole reply, where code can word it and the generator need not run.
     purpose: Purpose | None = None  # What the generator is to do with the rows.
+    urgent: bool = False  # Someone may be in danger.
 
     @property
     def memories(self) -> tuple[Row, ...]:

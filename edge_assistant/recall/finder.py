@@ -6,7 +6,10 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import Self
 
-from edge_assistant.memory.search import Query, Search
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_assistant.memory.search import Hit, Query, Search
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.recall import blend
 from edge_assistant.recall.evidence import Row
@@ -32,10 +35,15 @@ class Found:
     cosine: float = 0.0
     piece: Piece | None = None
     score: float = 0.0  # A probability, once it has been weighed.
+    need: float = 0.0
 
     @property
     def facts(self) -> list[Fact]:
         return self.piece.facts if self.piece else [*filter(None, [self.row.fact])]
+
+    @property
+    def only_asks(self) -> bool:
+        return self.piece is not None and all(sentence.asks for sentence in self.piece.own)
 
     @property
     def source(self) -> object:
@@ -48,6 +56,11 @@ class Found:
 
 def best_first(found: Iterable[Found]) -> list[Found]:
     return sorted(found, key=lambda one: -one.score)
+
+
+def is_pasted(message: Message | None) -> bool:
+    """Whether it has paragraphs, as a pasted letter does. Its names and details are the user's too."""
+    return message is not None and "\n\n" in message.text.replace("\r", "")
 
 
 def covers(row: Row, other: Row) -> bool:
@@ -79,14 +92,25 @@ class Finder:
         hits = self.search.messages(query, messages)
         found = self.of_facts([fact for fact, _ in self.search.facts(query, facts, hits)[:facts]], query)
         told = islice((hit for hit in hits if not self.is_asking(hit.message)), messages)
-        return found + [one for hit in told for one in self.of_message(hit.message, query, hit.passage)]
+        return found + [one for hit in told for one in self.of_hit(hit, query)]
 
     def of_facts(self, facts: Iterable[Fact], query: Query) -> list[Found]:
         return [Found(Row.of_fact(fact), self.store.fact_entries.cosine(fact.id, query.vector)) for fact in facts]
 
-    def of_message(self, message: Message, query: Query, passage: str = "") -> list[Found]:
-        cosine = self.store.passages.cosine(message.id, query.vector)
+    def of_hit(self, hit: Hit, query: Query) -> list[Found]:
+        return self.of_message(hit.message, query, hit.passage, hit.cosine)
+
+    def of_message(self, message: Message, query: Query, passage: str = "", cosine: float = 0.0) -> list[Found]:
+        cosine = cosine or self.store.passages.cosine(message.id, query.vector)
         return [Found(piece.row, cosine, piece) for piece in pieces(message, self.store, passage)]
+
+    def vectors(self, found: Sequence[Found]) -> list[NDArray[np.float32]]:
+        """Each one's own. A message's stored vector mixes a statement with the request beside it."""
+        owners = [one.row.fact.id for one in found if one.row.fact]
+        stored = {entry.text: entry.vector for entry in self.store.fact_entries.fetch(owners, by="owner_id")}
+        texts = [one.row.text for one in found if one.row.text not in stored]
+        stored |= zip(texts, self.models.encoder.passages(texts), strict=True)
+        return [stored[one.row.text] for one in found]
 
     def in_own_words(self, one: Found, words: int) -> Found:
         """The sentences behind a fact or around a piece. A fact stays where it says more than they do."""
@@ -102,7 +126,11 @@ class Finder:
     ) -> list[blend.Features]:
         """`read` is the reader's probability for each. `best` is the best cosine of any that were weighed before."""
         ranks = self.models.ranker.scores(question, [one.row.text for one in found]).tolist()
-        return blend.features(read, ranks, [one.cosine for one in found], best)
+        nearest = max([best, *(one.cosine for one in found)])
+        return [
+            blend.Features(blend.logit(p), rank, 10 * (one.cosine - 0.7), 10 * (one.cosine - nearest), 4 * one.need)
+            for one, p, rank in zip(found, read, ranks, strict=True)
+        ]
 
     def answering(self, question: str, found: Sequence[Found]) -> list[Found]:
         """Best first, each with the words in it that would answer."""
@@ -131,7 +159,7 @@ class Finder:
         message = one.row.message
         if message is None or one.facts:
             return True
-        return self._routed(message.without_secrets)[1] > _TELLS
+        return self._routed(message.without_secrets)[1] > _TELLS or is_pasted(message)
 
     def outdated_among(self, rows: Sequence[Row], at: datetime) -> set[Row]:
         """Those that a later one probably outdates. That needs less proof than retiring a fact does."""

@@ -51,7 +51,7 @@ def _evidence(best: Row | None, rows: Sequence[Row]) -> Evidence:
         rows, key=lambda row: best is None or row.message_id != best.message_id or row.said_at != best.said_at
     )
     shown = [one.row for one in distinct(map(Found, ordered))]
-    return Evidence(tuple(shown), answer=best and best.answer, purpose="answer")
+    return Evidence(tuple(shown), answer=best.answer if best else None, purpose="answer")
 
 
 def _predecessors(finder: Finder, found: Sequence[Found], query: Query) -> list[Found]:

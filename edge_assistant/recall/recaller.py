@@ -8,11 +8,12 @@ from edge_assistant.errors import InputError
 from edge_assistant.memory.search import Search
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.recall import advice, agenda, care, profile, talk, timeline
-from edge_assistant.recall.evidence import Answer, Due, Evidence, Standing
+from edge_assistant.recall.evidence import Answer, Due, Evidence, Row, Standing
 from edge_assistant.recall.finder import Finder, covers
 from edge_assistant.recall.intent import Intent
 from edge_assistant.recall.lookup import look_up
 from edge_assistant.recall.sums import add_up
+from edge_assistant.storage.notes import Notes
 from edge_assistant.storage.records import Fact, Message
 from edge_assistant.storage.store import Store
 
@@ -38,7 +39,7 @@ MAX_DAYS = 3660
 
 class Recaller:
     def __init__(self, store: Store, models: Specialists, search: Search) -> None:
-        self._models, self._finder = models, Finder(store, models, search)
+        self._models, self._finder, self._notes = models, Finder(store, models, search), Notes(store.db)
 
     def route(self, text: str, at: datetime, earlier: str | None = None) -> Intent:
         return Intent.of(self._models.router.route(text, earlier), text, at, earlier)
@@ -47,12 +48,18 @@ class Recaller:
         """`said` is what the user has written in this chat, which the generator can see and the store may lack."""
         is_request = intent.ask == "none" or bool(intent.flags & {"advice", "care", "danger", "write"})
         if not is_request or intent.ask == "reply":
-            return _HANDLERS.get(intent.ask, look_up)(self._finder, intent, said)
+            return self._cited(_HANDLERS.get(intent.ask, look_up)(self._finder, intent, said))
         heed = care.to_heed(self._finder, intent)
         evidence = self._for_request(intent, said)
         rows = [row for row in evidence.rows if not any(covers(one, row) or covers(row, one) for one in heed)]
         room = _MEMORIES - len(heed) if evidence.purpose == "advise" else len(rows)
-        return replace(evidence, rows=tuple(rows[:room]), heed=heed)
+        return self._cited(replace(evidence, rows=tuple(rows[:room]), heed=heed, urgent="danger" in intent.flags))
+
+    def _cited(self, evidence: Evidence) -> Evidence:
+        def cited(rows: Sequence[Row]) -> tuple[Row, ...]:
+            return tuple(replace(row, source=self._notes.name_of(row.message_id)) for row in rows)
+
+        return replace(evidence, rows=cited(evidence.rows), heed=cited(evidence.heed))
 
     def _for_request(self, intent: Intent, said: Sequence[str]) -> Evidence:
         if "write" in intent.flags:
@@ -61,12 +68,14 @@ class Recaller:
             found = look_up(self._finder, replace(intent, ask="fact"), said)
             if found.answer:
                 return found if intent.ask == "none" else replace(found, purpose="advise")
-        return advice.advise(self._finder, intent) if intent.chance("advice", "care") > _MAY_BE else Evidence()
+        if intent.chance("advice", "care") > _MAY_BE:
+            return advice.advise(self._finder, intent)
+        return Evidence() if intent.flags else advice.unasked(self._finder, intent)
 
     def ask(self, question: str, at: datetime) -> Answer | None:
         """Whatever the router makes of it, the text is a question about the user's life."""
         intent = self.route(question, at)
-        evidence = _HANDLERS.get(intent.ask, look_up)(self._finder, _as_question(intent), ())
+        evidence = self._cited(_HANDLERS.get(intent.ask, look_up)(self._finder, _as_question(intent), ()))
         return Answer(evidence.answer, evidence.rows) if evidence.answer and evidence.rows else None
 
     def standing(self, before: Standing | None = None) -> Standing:

@@ -63,7 +63,7 @@ def pages(finder: Finder, query: Query, first_page: int, most: int) -> Iterator[
     facts = finder.of_facts([fact for fact, _ in finder.search.facts(query, _FACTS, hits)[:_FACTS]], query)
     read: set[int] = set()
     while unread := [hit for hit in hits if hit.message.id not in read][: _PAGE if read else first_page]:
-        page = [one for hit in unread for one in finder.of_message(hit.message, query, hit.passage)]
+        page = [one for hit in unread for one in finder.of_hit(hit, query)]
         yield page if read else [*(one for one in facts if _says_more(one, page)), *page]
         read |= {hit.message.id for hit in unread}
         if len(read) >= most:

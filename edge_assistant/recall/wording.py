@@ -51,7 +51,8 @@ def lead(evidence: Evidence) -> str:
     """What code puts before the generator's words."""
     if not evidence.heed:
         return ""
-    return f"Take care: you told me {listed(list(map(quoted, evidence.heed)))} Check what follows against that.\n\n"
+    told = listed([quoted(row) for row in evidence.heed])
+    return f"Tell whoever helps: {told}\n\n" if evidence.urgent else f"This matters here. You told me: {told}\n\n"
 
 
 def never_told(nearest: Sequence[Row]) -> str:

@@ -6,6 +6,7 @@ from datetime import date
 from edge_assistant.storage.database import listed
 from edge_assistant.storage.records import Fact, Message
 from edge_assistant.storage.store import Store
+from edge_assistant.storage.words import any_of, terms
 
 _CURRENT = "+replaced_by IS NULL"
 _LATEST = "ORDER BY time DESC, id DESC LIMIT ?"
@@ -60,4 +61,4 @@ class Lookups:
 
 
 def _any_of(words: Sequence[str]) -> str:
-    return " OR ".join('"{}"'.format(word.replace('"', "")) for word in words) or '""'
+    return any_of(terms(" ".join(words))) or '""'

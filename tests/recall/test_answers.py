@@ -1,0 +1,84 @@
+"""Single facts, and what must never be recalled."""
+
+from edge_assistant.recall import wording
+
+
+def texts(evidence):
+    return " ".join(row.text for row in evidence.memories)
+
+
+def test_one_fact_and_one_never_told(memory, tell, gather, now):
+    tell("02-03 My tortoise is called Brunel.", "03-01 I work at the ferry terminal.")
+    assert memory.ask("What is my tortoise called?", now).answer == "Brunel"
+    assert memory.ask("What is my blood group?", now) is None
+    assert gather("What is my blood group?").reply.startswith(wording.NEVER_TOLD)
+
+
+def test_this_chat_may_answer_what_the_store_cannot(gather):
+    assert gather("What is my tortoise called?", "My tortoise is called Brunel.", "Thanks").reply is None
+
+
+def test_a_general_request_gets_no_memories(tell, gather):
+    tell("02-03 My tortoise is called Brunel.", "03-01 I live in Bristol.")
+    evidence = gather("Write a regex that matches hex colours.")
+    assert (evidence.memories, evidence.reply) == ((), None)
+
+
+def test_now_and_before(memory, tell, gather, now):
+    tell("01-10 I live in Derby.", "06-02 I moved to Stirling.")
+    assert memory.ask("Where do I live?", now).answer == "Stirling"
+    assert all(row.outdated for row in gather("Where do I live?").rows if "Derby" in row.text)
+    assert memory.ask("Where did I live before?", now).answer == "Derby"
+
+
+def test_two_steps(tell, gather):
+    tell("01-10 My godson is called Emeka.", "04-02 Emeka has started playing the bassoon.")
+    tell(*(f"05-0{day} {text}" for day, text in enumerate(["I play the banjo.", "My aunt plays the harp."], 1)))
+    assert all(word in texts(gather("Which instrument does my godson play?")) for word in ("godson", "bassoon"))
+
+
+def test_an_earlier_asking_is_no_answer(tell, gather):
+    tell("08-01 what is my neighbour's name?")
+    assert gather("What's my neighbour called?").memories == ()
+
+
+def test_the_sentence_behind_a_dropped_fact_is_not_recalled(memory, tell, gather, now):
+    [fact] = tell("02-03 My tortoise is called Brunel.")
+    memory.drop(fact.id)
+    assert "Brunel" not in texts(gather("What is my tortoise called?"))
+    assert memory.ask("What is my tortoise called?", now) is None
+
+
+def test_no_row_holds_a_secret(tell, gather):
+    tell("02-03 I rent a garage on Mill Lane. My card number is 4111 1111 1111 1111.")
+    for question in ("What is my card number?", "Where is my garage?", "What did we talk about in February?"):
+        assert "4111" not in repr(gather(question))
+
+
+def test_profile(memory, gather, now):
+    for text in ("My name is Odalys.", "I live in Tromsø.", "I work as a glazier.", "My cat is called Fig."):
+        memory.add(text, now)
+    groups = {heading: [fact.text for fact in facts] for heading, facts in memory.recaller.profile().items()}
+    assert (groups["You"], groups["Pets"]) == (["My name is Odalys."], ["My cat is called Fig."])
+    assert "Home: I live in Tromsø." in gather("What do you know about me?").reply
+
+
+def test_the_short_profile_is_stable_but_never_stale(memory, now):
+    memory.add("My name is Odalys.", now)
+    home = memory.add("I live in Tromsø.", now)
+    first = memory.recaller.standing()
+    assert [row.text for row in first.profile] == ["My name is Odalys.", "I live in Tromsø."]
+    memory.add("I work as a glazier.", now)
+    assert memory.recaller.standing(first) == first
+    memory.edit(home.id, "I live in Bergen.")
+    assert "I live in Bergen." in [row.text for row in memory.recaller.standing(first).profile]
+
+
+def test_an_earlier_reply_is_quoted_in_the_middle_of_a_chat(memory, gather, now):
+    chats, letter = memory.store.chats, "Dear Mr Voss,\n\nPlease trim the leylandii before June.\n\nOdalys"
+    for request, reply in [("Write a note to my neighbour about his hedge", letter), ("Capital of Peru?", "Lima.")]:
+        asked = chats.add_message(None, "user", request, now.replace(month=5))
+        memory.learner.judge(chats.put_reply(asked, reply, [], []))
+        memory.learner.learn(asked)
+    assert letter in gather("Show me that note you wrote about the hedge", "hello").reply
+    assert memory.recaller.replies("leylandii", 1, now)[0].text == letter

@@ -1,0 +1,58 @@
+"""What code works out from several rows."""
+
+import pytest
+
+VET = (
+    "02-03 Paid the vet £60 for Fig's jabs.",
+    "04-11 The vet charged me £145 to clean Fig's teeth.",
+    "05-02 My sister paid £900 at her vet.",
+    "06-20 I bought a kettle for £30.",
+    "08-09 Another vet bill today, £35 for worming tablets.",
+)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("How much have I spent at the vet in total?", "£240"),
+        ("How much have I spent at the vet since March?", "£180"),
+        ("What was my average vet bill?", "£80"),
+        ("What was my biggest vet bill?", "£145"),
+    ],
+)
+def test_amounts(memory, tell, gather, now, question, answer):
+    tell(*VET)
+    assert answer in memory.ask(question, now).answer
+    assert answer in gather(question).reply
+
+
+def test_currencies_stay_apart(memory, tell, now):
+    tell("02-03 I paid £20 for a taxi.", "03-04 I paid €35 for a taxi.", "04-05 I paid £15 for a taxi.")
+    assert memory.ask("How much have I spent on taxis altogether?", now).answer == "£35 and €35"
+
+
+def test_a_list_has_every_row_and_each_thing_once(memory, tell, now):
+    countries = ["Latvia", "Peru", "Ghana", "Nepal", "Malta"]
+    tell(*(f"0{month}-03 I just got back from a trip to {name}." for month, name in enumerate(countries, 1)))
+    tell("07-01 I loved my trip to Peru.", "08-01 I'd like to go to Japan one day.")
+    found = memory.ask("Which countries have I visited?", now)
+    assert found.answer == "Latvia, Peru, Ghana, Nepal and Malta"
+
+
+def test_one_event_told_twice_counts_once(memory, tell, now):
+    tell("03-02 I went bouldering today.", "03-03 I went bouldering yesterday.", "06-09 I went bouldering today.")
+    assert memory.ask("How many times have I been bouldering?", now).answer == "2"
+
+
+def test_time(memory, tell, now):
+    tell("03-02 I adopted a tortoise today.", "05-12 I passed my driving test yesterday.")
+    assert memory.ask("How many days ago did I pass my driving test?", now).answer == "128 days"
+    between = "How many weeks passed between adopting the tortoise and passing my driving test?"
+    assert memory.ask(between, now).answer == "10 weeks (70 days)"
+    assert "tortoise" in memory.ask("Which came first, passing my driving test or adopting the tortoise?", now).answer
+    assert "driving test" in memory.ask("What did I do in May?", now).answer
+
+
+def test_an_age_is_brought_up_to_date(memory, now):
+    memory.add("My nephew Ravi is 7 years old.", now.replace(year=2023))
+    assert memory.ask("How old is Ravi now?", now).answer == "10"
