@@ -1,0 +1,1 @@
+"""Front ends for other apps: MCP tools, and an OpenAI-style API. They need the `serve` extra."""
