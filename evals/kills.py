@@ -136,7 +136,7 @@ def forgetting(folder: Path, seed: int, model: str) -> None:
         texts = _texts(memory)
         _require("What is a quasar?" in texts, "an unrelated message is missing")
         _require(sum("qx" in text for text in texts) <= len(memory.facts()), "a reply outlived its fact")
-        _require(memory.unfinished_erasure() is None, "an erasure was never finished")
+        _require(not memory.warnings(), "an erasure was never finished")
     _require_sound(folder)
 
 

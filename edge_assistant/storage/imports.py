@@ -79,7 +79,7 @@ class Arrivals:
         return self._db.insert(table, uid=uid, said_at=at.isoformat(), time=at.timestamp(), **columns)
 
     def add_dropped(self, message_id: int, text: str) -> None:
-        self._db.insert_if_new("dropped", message_id=message_id, text=text)
+        self._db.rows("INSERT OR IGNORE INTO dropped VALUES (?, ?)", message_id, text)
 
     def label_is_taken(self, label: str | None) -> bool:
         return bool(self._db.value("SELECT 1 FROM chats WHERE label = ?", label))
@@ -105,7 +105,7 @@ class Arrivals:
         return bool(self._db.value("SELECT 1 FROM forgotten WHERE uid NOT GLOB '*=*' LIMIT 1"))
 
     def mark(self, uid: str) -> None:
-        self._db.insert_if_new("forgotten", uid=uid)
+        self._db.rows("INSERT OR IGNORE INTO forgotten VALUES (?)", uid)
 
     def mark_same(self, uid: str, fact_id: int) -> None:
         """Note that an incoming fact is here under another uid, so that forgetting that one keeps both out."""

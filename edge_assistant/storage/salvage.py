@@ -21,7 +21,7 @@ from edge_assistant.storage.records import Fact, Message, new_row
 from edge_assistant.storage.schema import FORMAT, migrations
 
 KINDS = ("chats", "messages", "facts")
-_DERIVED = re.compile(r"(fact|passage)_|_?sqlite_")
+_DERIVED = re.compile(r"(fact|passage|unread)_|_?sqlite_")
 _ENVIRONMENT = ("BUSY", "LOCKED", "CANTOPEN", "PERM", "READONLY", "FULL", "NOMEM")  # Errors that are not the file's.
 _UNREADABLE = (ValueError, TypeError, LookupError)
 _FORMAT_1_WIDTHS = {"messages": 12, "facts": 11}

@@ -22,6 +22,7 @@ def _array(name: str, column: str, source: str) -> str:
 
 _LINKS = [
     _array("mentions", "uid", "mentions JOIN facts ON id = fact_id WHERE mentions.message_id = r.id"),
+    _array("standing", "uid", "standing JOIN facts ON id = fact_id WHERE reply_id = r.id"),
     _array("quotes", "uid", "quotes JOIN messages ON id = message_id WHERE reply_id = r.id"),
     _array("dropped", "text", "dropped WHERE message_id = r.id"),
 ]

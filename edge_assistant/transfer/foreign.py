@@ -52,7 +52,7 @@ class _Export:
                 raise InputError(_NOTHING)
             if len(self.facts) > MAX_LISTED:
                 raise too_many()
-        for conversation in self._activity.conversations():
+        for conversation in self._activity.conversations(self._report):
             self._keep("Gemini export", conversation)
         if not self.kinds:
             raise InputError(" ".join([_NOTHING, *self._report.notes]))

@@ -41,7 +41,7 @@ class Intake:
     def __init__(self, store: Store, uid: str, report: Report, *, is_restore: bool = False) -> None:
         """`uid` is the same each time a file is imported, so that a second run carries on the first."""
         self._db, self._uid, self._is_restore, self.report = store.db, uid, is_restore, report
-        self.imports, self.ledger = Arrivals(store.db), Ledger(store.db)
+        self.imports, self.ledger, self._unread = Arrivals(store.db), Ledger(store.db), store.unread
 
     def each(self, items: Iterable[T], total: int, put: Callable[[T], object], progress: Progress) -> None:
         """Call `put` on every item, inside a transaction."""
@@ -84,13 +84,16 @@ class Intake:
         chat_id = imports.id_of("chats", chat["uid"]) or self._add_chat(chat)
         self.report.messages += 1
         names = ("uid", "said_at", "role", "text", "previous", "judged", "overruled", "learned")
-        return imports.add(
+        id_ = imports.add(
             "messages",
             **{name: message[name] for name in names},
             hidden=None if message["hidden"] is None else json.dumps(message["hidden"]),
             chat_id=chat_id,
             import_id=self.import_id(message["import"]),
         )
+        if message["role"] == "user":
+            self._unread.add(id_, message["text"])
+        return id_
 
     def _is_forgotten(self, chat: Record, message: Record) -> bool:
         """What the user went on to say in a forgotten chat comes in, since nobody chose to erase that."""

@@ -10,9 +10,9 @@ from edge_assistant.memory.learning import Progress
 from edge_assistant.memory.revision import NewFact, Revision
 from edge_assistant.storage.imports import Arrivals
 from edge_assistant.storage.records import Fact
-from edge_assistant.text import content_words, moment
+from edge_assistant.text import moment
 from edge_assistant.transfer.intake import Intake, derived_uid
-from edge_assistant.transfer.places import identify
+from edge_assistant.transfer.places import identify, is_wording_of
 from edge_assistant.transfer.report import FORGOTTEN, PRESENT, Report
 
 MAX_LISTED = 200_000
@@ -37,7 +37,7 @@ class _Item:
     uid: str = ""
 
     def is_worded_as(self, fact: Fact | None) -> bool:
-        return fact is not None and content_words(fact.text) in map(content_words, self.wordings)
+        return fact is not None and is_wording_of(fact.text, self.wordings)
 
 
 def too_many() -> InputError:

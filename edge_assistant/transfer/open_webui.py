@@ -38,7 +38,8 @@ def read_conversation(entry: Record, report: Report) -> Conversation:
 def _branch(chat: Record) -> tuple[dict[str, Record], list[str]]:
     """Every message by id, and the ids of those that were on the screen."""
     history = chat.get("history") or {}
-    if nodes := history.get("messages"):
+    nodes: dict[str, Record] = history.get("messages") or {}
+    if nodes:
         last = history.get("currentId")
         if last not in nodes:
             last = max(reversed(nodes), key=lambda id_: nodes[id_].get("timestamp") or 0)
@@ -48,7 +49,7 @@ def _branch(chat: Record) -> tuple[dict[str, Record], list[str]]:
 
 
 def _message(id_: str, message: Record, report: Report) -> Said:
-    role, text = ROLES.get(message["role"]), _text(message.get("content"), report)
+    role, text = ROLES.get(message["role"].strip().lower()), _text(message.get("content"), report)
     report.skip("attachment", "a picture, a recording or a file", len(message.get("files") or []))
     if role == "assistant":
         # Later releases keep a reply as a list of items, and may leave `content` empty.

@@ -43,6 +43,15 @@ def note_export(db: Database, name: str, uids: list[str]) -> None:
             Ledger(db).keep_list(KnownList(derived_uid("export", name), derived_uid(name), uids))
 
 
+def is_wording_of(fact: str, item: Wordings) -> bool:
+    """Another release's models may have put the item in the first person where these do not, or the reverse."""
+
+    def stems(text: str) -> set[str]:
+        return {word.removesuffix("s").removesuffix("e") for word in content_words(text) - {"user"}}
+
+    return stems(fact) in map(stems, item)
+
+
 def _recognised(arrivals: Arrivals, known: KnownList, name: str, items: Sequence[Wordings]) -> dict[int, str] | None:
     """The uids that carry over, by place, or None if the items are neither that list nor that list with more added."""
     if len(items) < len(known.facts):
@@ -50,7 +59,7 @@ def _recognised(arrivals: Arrivals, known: KnownList, name: str, items: Sequence
     present = {}
     for place, uid in enumerate(known.facts):
         if fact := arrivals.fact(uid):
-            if content_words(fact.text) not in map(content_words, items[place]):
+            if not is_wording_of(fact.text, items[place]):
                 return None
             present[place] = uid
     is_as_long = len(items) == len(known.facts)

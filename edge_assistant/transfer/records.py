@@ -60,7 +60,7 @@ _FIELDS: dict[str, _Fields] = {
         "hidden": _spans,
         **dict.fromkeys(("judged", "overruled", "learned"), _boolean),
         "import": _optional,
-        **dict.fromkeys(("mentions", "quotes", "dropped"), _texts),
+        **dict.fromkeys(("mentions", "standing", "quotes", "dropped"), _texts),
     },
     "fact": {
         **_DATED,
@@ -104,4 +104,5 @@ class Upgrade:
         self._after_secret[record["chat"]] = record["secret"]
         spans = [[0, len(record["text"])]] if secret else []
         hidden = spans if record["learned"] or is_reply else None
-        return record | {"hidden": hidden, "judged": False, "overruled": False, "quotes": [], "dropped": []}
+        links: Record = {"standing": [], "quotes": [], "dropped": []}
+        return record | links | {"hidden": hidden, "judged": False, "overruled": False}

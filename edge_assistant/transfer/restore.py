@@ -74,6 +74,8 @@ class _Restore:
         elif id_ := self._intake.add_message(self._chats[record["chat"]], record):
             for fact_id in filter(None, map(self._here.fact_id, record["mentions"])):
                 self._store.facts.mention(id_, fact_id)
+            if record["standing"]:
+                self._store.chats.add_standing(id_, filter(None, map(self._here.fact_id, record["standing"])))
             if record["quotes"]:
                 self._store.chats.add_quotes(id_, self._message_ids(record["quotes"]))
             for reply_id in self._message_ids(self._survey.quoters.get(record["uid"], [])):
@@ -111,6 +113,8 @@ class _Restore:
         )
         for message_id in self._message_ids(self._survey.mentioners[record["uid"]]):
             facts.mention(message_id, id_)
+        for reply_id in self._message_ids(self._survey.standing_in[record["uid"]]):
+            self._store.chats.add_standing(reply_id, [id_])
         for old_id in filter(None, map(here.fact_id, self._survey.replaced[record["uid"]])):
             # A fact that was replaced here stays so. The end of the new fact's own chain would close a loop.
             if facts.is_current(old_id) and facts.latest(facts.get(id_)).id != old_id:

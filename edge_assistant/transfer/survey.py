@@ -23,6 +23,7 @@ class Survey:
     def __init__(self, backup: Backup, progress: Progress) -> None:
         self.facts: dict[str, Incoming] = {}
         self.mentioners: defaultdict[str, list[str]] = defaultdict(list)  # By fact.
+        self.standing_in: defaultdict[str, list[str]] = defaultdict(list)  # Replies, by fact.
         self.quoters: defaultdict[str, list[str]] = defaultdict(list)  # By the message that they quote.
         self.replaced: defaultdict[str | None, list[str]] = defaultdict(list)  # By the fact that replaced them.
         self.count = 0
@@ -46,6 +47,8 @@ class Survey:
                     raise damaged(f"record {self.count:,} belongs to a chat that is missing")
                 for fact in record["mentions"]:
                     self.mentioners[fact].append(uid)
+                for fact in record["standing"]:
+                    self.standing_in[fact].append(uid)
                 for quoted in record["quotes"]:
                     self.quoters[quoted].append(uid)
             case "fact":

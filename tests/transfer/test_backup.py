@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from edge_assistant import Memory
 from edge_assistant.errors import InputError
+from edge_assistant.storage.imports import Arrivals
 from edge_assistant.storage.records import Marks, Period
 from edge_assistant.transfer.export import export_file
 from edge_assistant.transfer.importing import import_file
@@ -55,7 +56,11 @@ def test_a_backup_carries_every_table_that_is_not_derived(memory):
     """A table or column that is added to the schema must be added to the backup, and then here."""
     names = [name for (name,) in memory.store.db.rows("SELECT name FROM sqlite_master WHERE type = 'table'")]
     widths = {name: len(memory.store.db.rows(f"PRAGMA table_info({name})")) for name in names}
-    kept = {name: width for name, width in widths.items() if not name.startswith(("fact_", "passage_", "sqlite", "_"))}
+    kept = {
+        name: width
+        for name, width in widths.items()
+        if not name.startswith(("fact_", "passage_", "unread_", "sqlite", "_"))
+    }
     assert kept == {
         "meta": 2,
         "imports": 6,
@@ -65,6 +70,7 @@ def test_a_backup_carries_every_table_that_is_not_derived(memory):
         "mentions": 2,
         "forgotten": 1,
         "quotes": 2,
+        "standing": 2,
         "dropped": 2,
     }
 
@@ -88,13 +94,14 @@ def test_a_restore_reproduces_every_record(records, backup, messages, facts, lin
         for reply, quoted in links:
             if 0 < reply <= len(ids):
                 store.chats.add_quotes(reply, [quoted])
-                store.db.insert_if_new("dropped", message_id=reply, text=messages[0][2])
+                store.chats.add_standing(reply, [quoted])
+                Arrivals(store.db).add_dropped(reply, messages[0][2])
         store.db.rows("UPDATE messages SET learned = 1, judged = 1, overruled = id % 2")
         store.db.rows("UPDATE messages SET hidden = iif(id % 3, '[]', '[[0, 1]]')")
         store.db.rows("UPDATE chats SET title = label WHERE id % 2")
         import_file(b, backup(a), learn=False)
         assert records(b) == records(a)
-        for table in ("messages", "facts", "mentions", "quotes", "dropped"):
+        for table in ("messages", "facts", "mentions", "standing", "quotes", "dropped"):
             assert rows(b, table) == rows(a, table)
 
 

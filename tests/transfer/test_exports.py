@@ -146,6 +146,12 @@ def test_gemini(memory, write):
     assert "other than a prompt" in report.describe()
 
 
+def test_gemini_in_another_language(memory, write):
+    entry = {"header": "Applications Gemini", "time": "2025-03-01T10:00:00Z", "safeHtmlItem": [{"html": "Oui"}]}
+    save(memory, write("MonActivité.json", [entry | {"title": "Demandé Il pleut ?"}]))
+    assert said(memory) == ["Demandé Il pleut ?", "Oui"]
+
+
 def test_a_title_that_gives_a_secret_away_is_cleared(memory, write, conversation):
     entry = conversation("a", "My wifi password is Tulip-4471.", title="Password Tulip-4471")
     import_file(memory, write("export.json", [entry]))
