@@ -66,9 +66,10 @@ def _judgements(reader: Reader, aside: Judgements) -> Iterator[Outcome]:
         yield from _judged(pair, reader.reveals(pair.second, [pair.first])[0], "reveals")
     for pair in aside.bears():
         yield from _judged(pair, reader.bears(pair.first, [pair.second])[0], "bears")
-    for measure, pairs in (("supports, made-up errors", aside.supports()), ("supports, real", aside.real_errors())):
+    verified = {"spoiled facts": aside.supports(), "own words": aside.own_words(), "real errors": aside.real_errors()}
+    for name, pairs in verified.items():
         for pair in pairs:
-            yield from _judged(pair, reader.supports([(pair.first, pair.second)])[0], measure)
+            yield from _judged(pair, reader.supports([(pair.first, pair.second)])[0], f"supports, {name},")
 
 
 def main(data: Path = Path("data"), folder: Path | None = None, misses: bool = False, threads: int = 0) -> None:

@@ -1,5 +1,6 @@
 """The model that reads one text: what a message asks for, which values are secret, and what sort a fact is."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +27,8 @@ TRAITS = ("heed", "wish", "light", "name")
 TAGS = ("subject", "secret", "about")
 SUBJECTS = {"since": 1, "age": 1, "between": 2, "order": 2}  # How many subjects these asks always have.
 
-_SECRET = 0.5
+_SECRET, _REST_OF_SECRET = 0.4, 0.08
+_VALUE = re.compile(r"[\w!#$%&*+@^~-]+(?:[./][\w!#$%&*+@^~-]+)*")
 _TRAITS = (0.4, 0.5, 0.8, 0.5)  # A missed allergy costs more than a needless warning, and an indiscretion than silence.
 _PREVIOUS_TOKENS, _WINDOW, _OVERLAP = 32, 96, 24
 _WIDEST_TOKEN = 20  # Characters.
@@ -94,7 +96,7 @@ class Router:
             part = text[start:end]
             encoding = encode(self._tokenizer, part, None if start else previous)
             [(tags,)] = run_rows(self._session, [encoding], ["secret"])
-            found += [(start + first, start + last) for first, last in tagged(part, encoding, tags, _SECRET)]
+            found += [(start + first, start + last) for first, last in _values(part, encoding, tags)]
         return _joined(text, found)
 
     def marks(self, facts: Sequence[str]) -> list[Marks]:
@@ -127,11 +129,21 @@ def _subjects(text: str, encoding: Encoding, tags: NDArray[np.float32], expected
     return [text[start:end] for start, end in spans]
 
 
+def _values(text: str, encoding: Encoding, tags: NDArray[np.float32]) -> Iterator[Span]:
+    """Half of a value gives the rest away, so a sure span takes in doubtful neighbours and the marks it touches."""
+    sure = tagged(text, encoding, tags, _SECRET)
+    runs = [match.span() for match in _VALUE.finditer(text)] if sure else []
+    for start, end in _joined(text, tagged(text, encoding, tags, _REST_OF_SECRET)):
+        if any(start <= first < end for first, _ in sure):
+            touched = [edge for run in runs if run[0] < end and run[1] > start for edge in run]
+            yield min([start, *touched]), max([end, *touched])
+
+
 def _joined(text: str, spans: list[Span]) -> list[Span]:
-    """Half of a hidden value gives the rest away, so spans with no space between them become one."""
+    """Spans that overlap, or have only a space between them, become one."""
     joined: list[Span] = []
     for start, end in sorted(spans):
-        if joined and not any(map(str.isspace, text[joined[-1][1] : start])):
+        if joined and text[joined[-1][1] : start] in ("", " "):
             joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
         else:
             joined.append((start, end))

@@ -16,6 +16,7 @@ from edge_assistant.export.router.corpus import messages
 from edge_assistant.export.summarizer.conversations import Turn, conversations
 from edge_assistant.export.summarizer.corpus import own_examples
 from edge_assistant.inference.phrasing import evidence
+from edge_assistant.inference.words import sentences
 from edge_assistant.memory.revision import statement
 from edge_assistant.text import content_words
 
@@ -58,11 +59,13 @@ class Judgements:
         self.messages = share([one for one in own_examples() if len(one.message) < 250], set_aside=set_aside)
         self.verdicts = share(_verdicts(data), set_aside=set_aside)
         self.requests = [text for text in corpus.chatter("task", "knowledge_question") if len(text) < 70]
-        self.carefree = [one.text for one in messages() if one.ask == "none" and not _touches_health(one.flags)]
+        general = [one for one in messages() if one.ask == "none" and len(one.text) < 120]
+        self.carefree = [one.text for one in general if not _touches_health(one.flags)]
         self.texts = [plain(text) for block in (*self.tallied, *self.forgotten) for _, text in block.rows]
 
     def epoch(self) -> Iterator[Pair]:
-        for pairs in (self.tallies, self.reveals, self.supports, self.real_errors, self.bears, self.revisions):
+        verified = (self.supports, self.own_words, self.real_errors)
+        for pairs in (self.tallies, self.reveals, *verified, self.bears, self.revisions):
             yield from pairs()
 
     def tallies(self) -> Iterator[Pair]:
@@ -86,7 +89,8 @@ class Judgements:
     def reveals(self) -> Iterator[Pair]:
         rng = self.rng
         for block in self.forgotten:
-            for sign, sentence in [*block.rows, ("-", _unrelated(block, self.texts, rng))]:
+            unrelated = [("-", _unrelated(block, texts, rng)) for texts in (self.texts, self.texts, self.carefree)]
+            for sign, sentence in [*block.rows, *unrelated]:
                 target = rng.choice(block.heads)
                 yield Pair(
                     sentence,
@@ -100,7 +104,7 @@ class Judgements:
         rng = self.rng
         for block in self.heeded:
             for sign, fact in block.rows:
-                for request in rng.sample(block.heads, min(2, len(block.heads))):
+                for request in rng.sample(block.heads, min(3, len(block.heads))):
                     yield Pair(typed(request, rng), fact, judged={"bears": int(sign == "+")})
             yield Pair(rng.choice(self.carefree), rng.choice(block.rows)[1], judged={"bears": 0})
             yield Pair(rng.choice(block.heads), rng.choice(self.requests), judged={"bears": 0})
@@ -128,6 +132,16 @@ class Judgements:
             if clause and one.kind in _PRETENDED and not one.facts and rng.random() < 0.25:
                 yield _verified(one.message, f"{clause[0][0].upper()}{clause[0][1:].strip()}.", true=False)
 
+    def own_words(self) -> Iterator[Pair]:
+        """A short message as its own fact, which it may be if it tells something and needs no earlier turn."""
+        for turn in (turn for chat in self.chats for turn in chat):
+            if len(sentences(turn.message)) > 1 or not 3 <= len(turn.message.split()) <= 30 or self.rng.random() < 0.6:
+                continue
+            whole = content_words(" ".join(turn.facts)) <= content_words(turn.message)
+            if turn.facts and whole and ("?" in turn.message or turn.retired):
+                continue
+            yield _verified(_source(turn), turn.message.rstrip(".!") + ".", true=bool(turn.facts) and whole)
+
     def real_errors(self) -> Iterator[Pair]:
         """The summarizer's own output, with our verdicts."""
         return (_verified(source, fact, true=true) for source, fact, true in self.verdicts)
@@ -143,11 +157,14 @@ class Judgements:
                         nearest = max(
                             turn.facts, key=lambda new: len(content_words(new) & content_words(old)), default=""
                         )
-                        yield Pair(statement(nearest, turn.message) if nearest else turn.message, old, relation=0)
+                        yield Pair(self._later(nearest, turn), old, relation=0)
                     elif old not in turn.facts and rng.random() < (0.8 if turn.retired else 0.2):
-                        later = statement(rng.choice(turn.facts), turn.message) if turn.facts else turn.message
-                        yield Pair(later, old, relation=2)
+                        yield Pair(self._later(rng.choice(turn.facts or [""]), turn), old, relation=2)
                 current = [fact for fact in current if fact not in turn.retired] + turn.facts
+
+    def _later(self, fact: str, turn: Turn) -> str:
+        """The bare message is read when no good fact was drawn from it."""
+        return statement(fact, turn.message) if fact and self.rng.random() < 0.67 else turn.message
 
 
 def _touches_health(flags: dict[str, bool]) -> bool:

@@ -101,8 +101,8 @@ def export_reader(data: PublicData, output: Path, work: Path, *, steps: int | No
     network, tokenizer = Network(base), load_tokenizer(base)
     tokenizer.enable_truncation(MAX_TOKENS)
     batches = _batches(tokenizer, data, steps or STEPS, _REPLAYED if is_exported(base) else 1)
-    known = [network.backbone, network.relation]
-    fresh = [network.judgements, network.tags]
+    known: list[nn.Module] = [network.backbone, network.relation]
+    fresh: list[nn.Module] = [network.judgements, network.tags]
     (known if is_exported(base) else fresh).extend([network.verdict, network.spans])
     rates = [(list(nn.ModuleList(known).parameters()), _RATE), (list(nn.ModuleList(fresh).parameters()), _HEAD_RATE)]
     fit(network, rates, batches, lambda batch: _loss(network, batch), work / "reader.pt")

@@ -12,12 +12,14 @@ from edge_assistant.export.router import corpus
 from edge_assistant.export.router.corpus import Example
 
 _SPAN = re.compile("⟦(.+?)⟧")
+_NUMBER = re.compile(r"(?<!\d)(?!(?:19|20)\d\d\b)\d{3,}")
 _BORROWED = 0.1  # Of each borrowed source, an epoch draws this many for each message of our own.
 
 
 class Augmenter:
     def __init__(self, data: PublicData, rng: random.Random) -> None:
-        self.rng, self.messages, self.secrets, self.marks = rng, corpus.messages(), corpus.secrets(), corpus.marks()
+        self.rng, self.messages, self.marks = rng, corpus.messages(), corpus.marks()
+        self.secrets = [*corpus.secrets(), *corpus.told_secrets()]
         self.life, told = corpus.life_questions(data), corpus.told()
         self.borrowed = [
             (told, 1.5),
@@ -28,7 +30,8 @@ class Augmenter:
         ]
         self.turns = [plain(one.text) for one in self.messages if len(one.text) < 70]
         self.harmless = [one.text for one in told if one.empty and len(one.text) < 120]
-        self.values = [value for one in self.secrets for value in _SPAN.findall(one.text) if " " not in value]
+        values = (value for one in self.secrets for value in _SPAN.findall(one.text))
+        self.values = [value for value in values if " " not in value and any(map(str.isalpha, value))]
 
     def epoch(self) -> Iterator[Example]:
         apart = set(map(corpus.wording, corpus.written_apart()))
@@ -40,8 +43,8 @@ class Augmenter:
         for source, weight in self.borrowed:
             for one in self.rng.sample(source, min(len(source), int(weight * _BORROWED * len(self.messages)))):
                 yield self._typed(self._after_any_turn(one))
-        for one in self.secrets * 2:
-            yield self._typed(self._among_others(replace(one, text=_SPAN.sub(self._another_value, one.text))))
+        for one in self.secrets * 3:
+            yield self._typed(self._among_others(self._other_values(one)))
         yield from map(self._typed, self.marks * 2)
 
     def _after_any_turn(self, one: Example) -> Example:
@@ -62,12 +65,18 @@ class Augmenter:
             return replace(one, text=" ".join(rng.sample(parts, 2)))
         return one
 
-    def _another_value(self, match: re.Match[str]) -> str:
-        """The words around a value make it a secret, not its digits."""
-        rng, value = self.rng, match[1]
-        if any(map(str.isalpha, value)) and " " not in value and rng.random() < 0.2:
-            value = rng.choice([other for other in self.values if any(map(str.isalpha, other))])
-        return "⟦" + re.sub(r"\d", lambda _: rng.choice(string.digits), value) + "⟧"
+    def _other_values(self, one: Example) -> Example:
+        """The words around a value make it a secret, so digits change in harmless numbers too. Years stay."""
+        rng = self.rng
+
+        def word(match: re.Match[str]) -> str:
+            swapped = " " not in match[1] and any(map(str.isalpha, match[1])) and rng.random() < 0.4
+            return f"⟦{rng.choice(self.values)}⟧" if swapped else match[0]
+
+        def number(match: re.Match[str]) -> str:
+            return "".join(rng.choices(string.digits, k=len(match[0])))
+
+        return replace(one, text=_NUMBER.sub(number, _SPAN.sub(word, one.text)))
 
     def _typed(self, one: Example) -> Example:
         rng, text = self.rng, one.text

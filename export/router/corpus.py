@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from edge_assistant.export.marked import fields, read_blocks, read_lines, share
 from edge_assistant.export.public_data import PublicData, read_rows
@@ -94,10 +95,27 @@ def fact_questions() -> list[Example]:
     return [message("fact", "", text) for row in rows for text in (row[1], row[5]) if text and not other.search(text)]
 
 
+def _summarizer_rows() -> list[dict[str, Any]]:
+    return [row for path in sorted(DATA.parents[1].glob("summarizer/data/*.jsonl")) for row in read_rows(path)]
+
+
+def told_secrets() -> list[Example]:
+    """The summarizer's secrets whose value is their one word with a digit, and its talk about secrets."""
+    examples = []
+    for row in _summarizer_rows():
+        text, previous = row["message"], row["previous"] or ""
+        values = [word.rstrip(".,?") for word in text.split() if any(map(str.isdigit, word))]
+        if row["kind"] == "secret" and len(values) == 1 and len(values[0]) > 3 and not {"=", ":"} & set(values[0]):
+            examples.append(Example(text.replace(values[0], f"⟦{values[0]}⟧"), previous, marked="secret"))
+        elif row["kind"] == "about_secrets" or (row["kind"] == "exact_value" and _SECRET_CUE.search(text)):
+            examples.append(Example(text, previous, marked="secret"))
+    return examples
+
+
 def told() -> list[Example]:
     """The summarizer's messages, whose kinds and facts give some labels."""
     examples = []
-    for row in (row for path in sorted(DATA.parents[1].glob("summarizer/data/*.jsonl")) for row in read_rows(path)):
+    for row in _summarizer_rows():
         text, kind = row["message"], row["kind"]
         if row["previous"] or len(text) > 400:
             continue

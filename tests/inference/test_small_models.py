@@ -55,3 +55,73 @@ def test_a_fact_that_loses_a_negation_is_caught():
     reading = next(readings(None, "cant swim at all"))
     assert drops_negation([Written("i", None), Written("swim", 1)], reading)
     assert not drops_negation([Written("i", None), Written("can't", None), Written("swim", 1)], reading)
+
+
+@given(st.text(max_size=300), st.none() | st.text(max_size=60))
+def test_the_router_takes_any_text(specialists, text, previous):
+    route = specialists.router.route(text, previous)
+    assert sum(route.asks.values()) == pytest.approx(1, abs=1e-3)
+    assert all(subject and subject in text for subject in route.subjects)
+    edges = [edge for span in specialists.router.secrets(text, previous) for edge in span]
+    assert edges == sorted(set(edges))
+    assert all(0 <= edge <= len(text) for edge in edges)
+
+
+@pytest.mark.parametrize(
+    ("message", "ask"),
+    [
+        ("how do I get limescale out of my iron?", "none"),
+        ("I keep forgetting to water the ferns", "none"),
+        ("what is my optician called?", "fact"),
+        ("how much have I spent on the greenhouse?", "total"),
+        ("please forget that I keep ferrets", "forget"),
+    ],
+)
+def test_the_router_tells_what_is_asked(specialists, message, ask):
+    assert specialists.router.route(message).ask == ask
+
+
+def test_subjects_are_copied_as_typed(specialists):
+    route = specialists.router.route("which came first, the Łódź trip or Zoë's graduation?")
+    assert route.subjects == ["the Łódź trip", "Zoë's graduation"]
+
+
+def test_a_long_message_is_routed_by_its_ends(specialists):
+    filler = "The tide comes in twice a day, and the height varies with the moon. " * 3000
+    assert specialists.router.route(f"Summarise this for me. {filler}").ask == "none"
+
+
+def test_a_secret_is_found_wherever_it_lies_in_a_long_text(specialists):
+    filler = "The tide comes in twice a day, and the height varies with the moon. "
+    for before in range(4, 10):
+        text = f"{filler * before}My email password is Quince!482. {filler * 8}"
+        assert [text[start:end] for start, end in specialists.router.secrets(text)] == ["Quince!482"]
+
+
+def test_the_previous_turn_can_make_a_value_secret(specialists):
+    assert specialists.router.secrets("It's Bramley52.", "Let me give you my laptop password.") == [(5, 14)]
+    assert specialists.router.secrets("It's Bramley.", "Let me tell you my dog's name.") == []
+
+
+def test_facts_are_marked(specialists):
+    allergy, plan = specialists.router.marks(["My nephew Ivo is allergic to lentils.", "I fly to Riga next Friday."])
+    assert (allergy.kind, allergy.about, allergy.heed, allergy.light) == ("state", "My nephew Ivo", True, False)
+    assert (plan.kind, plan.about, plan.heed) == ("plan", "", False)
+
+
+def test_a_row_is_tallied_with_its_amount(specialists):
+    rows = ["Paid £46 for 3 new panes for the greenhouse.", "My aunt spent £300 on her conservatory."]
+    paid, other = specialists.reader.tally("how much have I spent on the greenhouse?", rows)
+    assert paid.counts > 0.5 > other.counts
+    assert paid.amount == "£46"
+
+
+def test_the_reader_judges_by_meaning_and_person(specialists):
+    reader = specialists.reader
+    told, other = reader.reveals("I keep ferrets.", ["My ferrets escaped again.", "My uncle keeps pigeons."])
+    assert told > 0.5 > other
+    own, other = reader.bears("a cake for my son?", ["My son is allergic to eggs.", "My dog has arthritis."])
+    assert own > 0.5 > other
+    said = "The tide comes in twice a day. " * 40 + "My cousin Ivo is a roofer."
+    true, false = reader.supports([(said, "My cousin Ivo is a roofer."), (said, "I am a roofer.")])
+    assert true > 0.5 > false
