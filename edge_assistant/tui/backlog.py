@@ -20,6 +20,7 @@ class Pace:
     """How long the rest of a phase will take, at the rate so far. Time spent waiting does not count."""
 
     def __init__(self) -> None:
+        self.phase = 0
         self._first = self._done = self._total = 0
         self._seconds = 0.0
 
@@ -28,7 +29,7 @@ class Pace:
         is_same_phase = total == self._total and done > self._done
         self._done, self._total = done, total
         if not is_same_phase:
-            self._first, self._seconds = done, 0.0
+            self.phase, self._first, self._seconds = self.phase + 1, done, 0.0
             return None
         self._seconds += worked
         return (total - done) * self._seconds / (done - self._first)
@@ -70,7 +71,7 @@ class Backlog:
         def progress(done: int, total: int) -> None:
             nonlocal resumed
             left = pace.seconds_left(done, total, monotonic() - resumed)
-            self._post(BacklogProgressed(done / max(total, 1), left))
+            self._post(BacklogProgressed(done / max(total, 1), left, pace.phase))
             self._wait_for_quiet(round_)
             resumed = monotonic()
 

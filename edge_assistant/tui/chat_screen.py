@@ -17,7 +17,7 @@ from edge_assistant.tui import messages
 from edge_assistant.tui.dialogs import Sheet
 from edge_assistant.tui.display import MUTED, hints, lines, one_line, plain
 from edge_assistant.tui.lists import ChatList, MemoryList
-from edge_assistant.tui.messages import SENTENCES, as_typed
+from edge_assistant.tui.messages import SENTENCES
 from edge_assistant.tui.prompt import Menu, Prompt, edited
 from edge_assistant.tui.runner import Runner
 from edge_assistant.tui.sheets import help_rows, why_rows
@@ -25,6 +25,12 @@ from edge_assistant.tui.status import Status
 from edge_assistant.tui.transcript import Transcript
 
 _QUEUE_SHOWN = 3
+
+
+def _as_typed(request: Request) -> str:
+    if request.name in SENTENCES:
+        return request.argument
+    return f"/{request.name}" if request.name == "undo" else f"/{request.name} {request.argument}".rstrip()
 
 
 class ChatScreen(Screen[None]):
@@ -103,7 +109,7 @@ class ChatScreen(Screen[None]):
 
     def on_queue_changed(self, message: messages.QueueChanged) -> None:
         self._waiting = message.waiting
-        texts = [one_line(as_typed(request)) for request in message.waiting]
+        texts = [one_line(_as_typed(request)) for request in message.waiting]
         if len(texts) > _QUEUE_SHOWN:
             texts[_QUEUE_SHOWN - 1 :] = [f"and {len(texts) - _QUEUE_SHOWN + 1} more"]
         self._queue.update(lines(*(plain("queued  ", "$text-primary") + plain(text, MUTED) for text in texts)))
@@ -123,7 +129,7 @@ class ChatScreen(Screen[None]):
             return
         command = COMMANDS.get(message.request.name)
         if command and command.needs_argument:
-            self._give_back(as_typed(message.request), message.error)
+            self._give_back(_as_typed(message.request), message.error)
         else:
             self._tell(message.error)
 

@@ -9,12 +9,6 @@ from edge_assistant import Event, Fact, Request, Turn
 SENTENCES = ("say", "insist")  # The requests that are no command.
 
 
-def as_typed(request: Request) -> str:
-    if request.name in SENTENCES:
-        return request.argument
-    return f"/{request.name}" if request.name == "undo" else f"/{request.name} {request.argument}".rstrip()
-
-
 @dataclass
 class ChatRead(Message):
     """Everything on screen was read from the store again, so that nothing erased or private stays."""
@@ -93,4 +87,5 @@ class Progressed(Message):
 @dataclass
 class BacklogProgressed(Message):
     share: float | None = None  # None once the work is over.
-    seconds_left: float | None = None
+    seconds_left: float | None = None  # In this phase.
+    phase: int = 0

@@ -21,8 +21,8 @@ from edge_assistant.tui.worker import Post, Start, Worker
 if TYPE_CHECKING:
     from edge_assistant import Way
 
-_STOPPABLE = {"say": "replying", "insist": "replying", "retry": "replying", "read": "reading"}
-_ACTIVITIES = _STOPPABLE | {"note": "saving", "remember": "saving", "model": "loading"}
+_REPLIES = (*messages.SENTENCES, "retry")
+_ACTIVITIES = dict.fromkeys(_REPLIES, "replying") | {"note": "saving", "remember": "saving", "read": "reading"}
 
 
 class Runner:
@@ -81,7 +81,7 @@ class Runner:
         self._backlog.give_way(hold=True)
         try:
             await worker.run(memory.load, "loading")
-            await worker.run(partial(memory.catch_up, worker.report), "catching up", stoppable=True)
+            await worker.run(worker.catch_up, "catching up", stoppable=True)
         except EdgeAssistantError as error:
             self._post(messages.Warned(str(error)))
         if not memory.read_only:
@@ -110,7 +110,7 @@ class Runner:
             await self._choose_model()
         else:
             job, activity = partial(self.worker.carry_out, request), _ACTIVITIES.get(request.name, "")
-            if question := await self.worker.run(job, activity, stoppable=request.name in _STOPPABLE):
+            if question := await self.worker.run(job, activity, stoppable=request.name in _REPLIES):
                 await self._confirm(request, question.subject)
 
     async def _transfer(self, request: Request) -> None:

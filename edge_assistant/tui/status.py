@@ -72,5 +72,6 @@ class Status(Fitted):
             return plain(activity.name, MUTED) + progress + stop
         if backlog.share is not None:
             left = f" · {time_left(backlog.seconds_left)}" if backlog.seconds_left else ""
-            return plain("learning", MUTED) + _progress(backlog.share, width) + plain(left, MUTED)
+            name = plain(f"learning (pass {backlog.phase})", MUTED)
+            return name + _progress(backlog.share, width) + plain(left, MUTED)
         return plain(self._speed, MUTED)

@@ -10,7 +10,7 @@ from edge_assistant import Done, Event, Fact, Learned, NeedsConfirmation, Reques
 from edge_assistant.text import moment
 from edge_assistant.tui.display import MUTED, plain
 from edge_assistant.tui.exchange import Entry, Exchange
-from edge_assistant.tui.messages import SENTENCES, as_typed
+from edge_assistant.tui.messages import SENTENCES
 
 PAGE = 12
 
@@ -21,8 +21,6 @@ def _first_turn(request: Request) -> Turn:
             return Turn(text, moment())
         case ("note", text):
             return Turn(text, moment(), told=("Saved as a note.",))
-        case ("read", _):
-            return Turn(as_typed(request), moment())
     return Turn("", moment())
 
 

@@ -65,5 +65,4 @@ async def import_(app: App[None], worker: Worker, typed: str) -> str:
         report = await worker.run(read, "importing", stoppable=True)
     except StoppedError:
         return "Stopped. Import the file again to carry on."
-    later = "\nFacts are learned in the background. You can chat meanwhile, or quit." if report.messages else ""
-    return report.describe() + later
+    return report.describe()

@@ -120,6 +120,13 @@ class Worker:
             return self.memory.greeting()
         return None
 
+    def catch_up(self) -> None:
+        self.memory.catch_up(self.report)
+        self._read_title()  # A message gives its chat no title until it is known to hold no secret.
+
+    def _read_title(self) -> None:
+        self._post(messages.TitleRead(self._title()))
+
     def _title(self) -> str:
         with suppress(InputError):  # It has no message yet, or was erased.
             return self.memory.chat(self.session.chat.id or 0).title
@@ -139,7 +146,7 @@ class Worker:
         if request.name == "undo" and not failure:
             self._post(messages.FactsDropped([*map(int, request.argument.split())] or undoable))
         self._post(messages.RequestEnded(request, session.undoable, failure))
-        self._post(messages.TitleRead(self._title()))
+        self._read_title()
         return question
 
     def _relay(self, request: Request) -> NeedsConfirmation | None:
@@ -173,7 +180,7 @@ class Worker:
     def rename(self, chat_id: int, title: str) -> None:
         """From any thread."""
         self.memory.rename_chat(chat_id, title)
-        self._post(messages.TitleRead(self._title()))
+        self._read_title()
 
     def close(self, waiting: Iterable[Request]) -> None:
         """End the reply, and save what was still waiting: it is learned at the next start."""

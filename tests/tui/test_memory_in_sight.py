@@ -92,12 +92,13 @@ async def test_why_shows_what_was_given_and_not_what_is_pinned_now(launch, memor
 
 
 async def test_many_rows_are_a_table_and_why_has_them_all(launch, memory):
-    paid = [memory.store.chats.add_message("old", "user", f"Paid £{n} for stamps.", THEN) for n in range(1, 26)]
+    fill(memory, (Said(f"Paid £{number} for stamps.") for number in range(1, 26)), 25, encoded=2)
+    paid = [message for chat in memory.chats() for message in memory.messages(chat.id)]
     asked = memory.store.chats.add_message("new", "user", "How much have I spent on stamps?", datetime.now(UTC))
     memory.store.chats.put_reply(asked, "£325.", [], [message.id for message in paid])
     async with launch(resume=True, size=(100, 80)) as user:
         assert "recalled  25 memories" in user.sees() and "… and 5 more" in user.sees()
-        assert user.sees().count("2 Mar 2026  Paid £") == 20
+        assert user.sees().count("  Paid £") == 20
         await user.enter("/why")
         await user.until("Paid £25 for stamps.")
 

@@ -130,5 +130,7 @@ async def test_reading_a_file(launch, tmp_path):
         await user.press("ctrl+u")
         await user.send(f"/read {tmp_path}/lease.txt")
         [turn] = user.turns
-        assert "lease.txt" in turn.text and (turn.reply or turn.notices())
+        assert "lease.txt" in turn.notices()[0]
+        await user.send("Summarize it.")
+        assert user.turns[-1].reply
         assert not texts(user.memory)
