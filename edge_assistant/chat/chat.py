@@ -126,6 +126,7 @@ class Chat:
         self._writer.settle()
         self._follow_erasures()
         self._context.exchanges[:] = history.followed(self._context.exchanges, earlier)
+        self._desk.hold([said for said, _ in earlier])
         self._context.answered = False
 
     def draft(self, text: str, at: datetime | None = None) -> None:

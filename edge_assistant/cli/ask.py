@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from edge_assistant.cli.common import AsJson, day, open_memory, row_json, show, show_json
+from edge_assistant.cli.common import AsJson, cited, open_memory, row_json, show, show_json
 
 
 def ask(
@@ -22,6 +22,6 @@ def ask(
         sources = list(map(row_json, found.sources)) if found else []
         show_json({"answer": found and found.answer, "source": sources[0] if sources else None, "sources": sources})
     elif found:
-        show("\n".join([found.answer, *(f"  {day(row.said_at)}: {row.text}" for row in found.sources)]))
+        show("\n".join([found.answer, *(f"  {cited(row)}: {row.text}" for row in found.sources)]))
     else:
         show("You haven't told me that.")

@@ -93,7 +93,13 @@ def message_json(message: "Message") -> dict[str, Any]:
 
 def row_json(row: "Row") -> dict[str, Any]:
     fact_id = row.fact.id if row.fact else None
-    return {"id": fact_id, "text": row.text, "said_at": row.said_at.isoformat(), "message_id": row.message_id}
+    origin = {"said_at": row.said_at.isoformat(), "message_id": row.message_id, "file": row.source}
+    return {"id": fact_id, "text": row.text, **origin}
+
+
+def cited(row: "Row") -> str:
+    """Its date, and the file of a note."""
+    return ", ".join(filter(None, (day(row.said_at), row.source)))
 
 
 def confirm(question: str, *, yes: bool, refusal: str = "Nothing was changed") -> None:

@@ -4,7 +4,7 @@ from collections.abc import Generator
 from contextlib import closing
 
 from edge_assistant import Event, Learned, Memory, NeedsConfirmation, Notice, Reading, Recalled, Text
-from edge_assistant.cli.common import day, show, tell
+from edge_assistant.cli.common import cited, show, tell
 from edge_assistant.cli.forget import forget_in_words
 
 
@@ -39,7 +39,7 @@ def show_events(
 def event_lines(event: Event) -> list[str]:
     match event:
         case Recalled(rows):
-            return [f"Recalled ({day(row.said_at)}): {row.text}" for row in rows]
+            return [f"Recalled ({cited(row)}): {row.text}" for row in rows]
         case Learned(facts, replaced):
             return [*(f"Learned: {fact.text}" for fact in facts), *(f"Replaced: {fact.text}" for fact in replaced)]
         case Notice(text):

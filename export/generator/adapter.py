@@ -8,8 +8,8 @@ that the model can read them encoded separately (FiD).
 import json
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date, timedelta
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +19,8 @@ from rich.progress import track
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM
 
-from edge_assistant.chat.prompt import FIXED, system_text
+from edge_assistant.chat.calculator import work_out
+from edge_assistant.chat.prompt import CALCULATION, FIXED, Exchange, exchange_for, system_text, worked_out
 from edge_assistant.export.generator.checkpoint import Checkpoint
 from edge_assistant.export.generator.template import turn_format
 from edge_assistant.export.generator.tokenizer import original_tokenizer, piecewise
@@ -28,29 +29,35 @@ from edge_assistant.export.training import DEVICE, fit
 from edge_assistant.inference.chat_tokenizer import ChatTokenizer
 from edge_assistant.inference.generator import Generator
 from edge_assistant.inference.sampling import Sampler
-from edge_assistant.recall.evidence import Standing
+from edge_assistant.recall.evidence import Evidence, Purpose, Row, Standing
+from edge_assistant.recall.intent import Intent
 
 _REPLIES = Path(__file__).parent / "data/replies.txt"
-_RANK, _ADAPTED_SHARE, _BATCH = 8, 0.6, 6  # The lower layers are left alone, which spares their backward pass.
+_RANK, _ADAPTED_SHARE, _BATCH = 8, 0.6, 10  # The lower layers are left alone, which spares their backward pass.
 _TEACHER_TOKENS = 48
+_PURPOSES: dict[str, Purpose | None] = {"answer": "answer", "unknown": "answer", "advice": "advise", "ignore": None}
 
 
 @dataclass(frozen=True)
 class Lesson:
-    message: str
-    reply: str
-    notes: Sequence[str] = ()
-    wishes: Sequence[str] = ()
+    exchange: Exchange
     whole: bool = True  # The reply ends of itself.
 
 
-def _own_lessons() -> list[Lesson]:
-    lessons = []
-    for line in _REPLIES.read_text("utf-8").splitlines():
-        kind, joined, message, reply = line.replace("\\n", "\n").split("¦")
-        notes = joined.split(" // ") if joined else []
-        lessons.append(Lesson(message, reply, wishes=notes) if kind == "wish" else Lesson(message, reply, notes))
-    return lessons
+def _own_lessons(rng: random.Random) -> list[Lesson]:
+    lines = _REPLIES.read_text("utf-8").splitlines()
+    return [_lesson(*line.replace("\\n", "\n").split("¦"), rng=rng) for line in lines]
+
+
+def _lesson(kind: str, given: str, message: str, reply: str, *, rng: random.Random) -> Lesson:
+    at = datetime(2026, 1, 1, tzinfo=UTC) - timedelta(rng.randrange(400))
+    rows = tuple(Row(text, at) for text in given.split(" // ") if text)
+    intent = Intent(message, at, flags=frozenset(["action"] if kind == "cannot" else []))
+    evidence = Evidence(rows, purpose=_PURPOSES[kind]) if kind in _PURPOSES else Evidence()
+    exchange = exchange_for(intent, evidence, Standing(wishes=rows if kind == "wish" else ()), "")
+    if kind == "maths":
+        reply = f"{worked_out(given, work_out(given, at.date()) or '')} {reply}"
+    return Lesson(replace(exchange, reply=reply))
 
 
 def _teacher_lessons(prompts: Sequence[str], teacher: str, saved: Path) -> list[Lesson]:
@@ -64,7 +71,7 @@ def _teacher_lessons(prompts: Sequence[str], teacher: str, saved: Path) -> list[
             replies[prompt] = ("".join(pieces), len(pieces) < _TEACHER_TOKENS)
             saved.write_text(json.dumps(replies), "utf-8")
         generator.close()
-    return [Lesson(prompt, replies[prompt][0], whole=replies[prompt][1]) for prompt in prompts]
+    return [Lesson(Exchange(prompt, replies[prompt][0]), whole=replies[prompt][1]) for prompt in prompts]
 
 
 class _Student(nn.Module):
@@ -90,23 +97,29 @@ class _Student(nn.Module):
 
     def loss(self, lessons: Sequence[Lesson]) -> Tensor:
         """The mean over the replies' tokens."""
-        rng, template, encode = random.Random(lessons[0].message), self._template, self._template.encode
+        rng, template, encode = random.Random(lessons[0].exchange.said), self._template, self._template.encode
         today = date(2026, 1, 1) + timedelta(rng.randrange(1500))
         system = FIXED + system_text(today, Standing(), "")
         tokens = [*template.before_system, *encode(system), *template.before_first]
         shared, positions, taught, hidden = len(tokens), list(range(len(tokens))), list[int](), []
         for lesson in lessons:
-            start, apart = len(tokens), rng.random() < 0.4
-            tokens += encode("[" * bool(lesson.notes))
+            start, exchange = len(tokens), lesson.exchange
+            lines, apart = exchange.notes.splitlines(keepends=True), rng.random() < 0.4
+            tokens += encode("".join(lines[:2]))  # The tag and the heading; a memory on each line follows.
             notes = len(tokens)
-            for i, note in enumerate(lesson.notes):
-                words = encode(" " * bool(i) + note)
+            for words in map(encode, lines[2:-1]):
                 if apart:
                     hidden.append((len(tokens), len(tokens) + len(words), notes))
                 tokens += words
-            hint = f"\n[{' '.join(lesson.wishes)}]" if lesson.wishes else ""
-            tokens += [*encode("]\n" * bool(lesson.notes)), *encode(lesson.message + hint), *template.before_reply]
-            reply = encode(lesson.reply) + template.before_user[: lesson.whole]
+            tokens += [
+                *encode("".join(lines[-1:])),
+                *encode(exchange.said),
+                *encode(exchange.hint),
+                *template.before_reply,
+            ]
+            if exchange.reply.startswith(CALCULATION):  # Code opens a sum, and the model must not learn to.
+                tokens += encode(CALCULATION)
+            reply = encode(exchange.reply.removeprefix(CALCULATION)) + template.before_user[: lesson.whole]
             taught += range(len(tokens), len(tokens) + len(reply))
             tokens += reply
             positions += range(shared, shared + len(tokens) - start)
@@ -137,12 +150,12 @@ def train_adapter(
     rng = random.Random(0)
     torch.manual_seed(0)
     work.mkdir(parents=True, exist_ok=True)
-    own = _own_lessons()
+    own = _own_lessons(rng)
     own = rng.sample(own, min(len(own), _BATCH * steps if steps else len(own)))
     general = [row for row in data.dolly() if len(row["instruction"]) < 100 and 40 < len(row["response"]) < 250]
     count = 1 + len(own) // 12
     lessons = own + _teacher_lessons([row["instruction"] for row in general[:count]], teacher, work / "teacher.json")
-    aside = [Lesson(row["instruction"], row["response"]) for row in general[-1 - count // 2 :]]
+    aside = [Lesson(Exchange(row["instruction"], row["response"])) for row in general[-1 - count // 2 :]]
     rng.shuffle(lessons)
     template = ChatTokenizer(piecewise(original_tokenizer(checkpoint)), turn_format(checkpoint))
     student = _Student(checkpoint, template).to(DEVICE)
