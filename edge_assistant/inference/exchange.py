@@ -6,6 +6,7 @@ Training and inference both use this, so the model always sees what it was train
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from edge_assistant.inference.words import LINE_BREAK, Word, sentences, split_words, windows
+from edge_assistant.inference.words import LINE_BREAK, Word, as_typed, sentences, split_words, windows
 from edge_assistant.text import content_words
 
 UNKNOWN, START, END_OF_FACT, END = range(4)
@@ -27,6 +28,7 @@ WINDOW_WORDS = 96
 LEAD_WORDS = 24
 _PRECEDING_WORDS = 24
 _RECAP_WORDS = 30
+_WHOLE_WORDS, _SENTENCE_CONTEXT = 28, 44
 _PIECES_PER_WORD = 3  # Enough to tell what kind of word it is; the text itself is copied by offset.
 
 
@@ -63,6 +65,22 @@ def readings(previous: str | None, message: str, earlier: Sequence[str] = ()) ->
             said = _last_words("\n".join(earlier), EARLIER_WORDS)
             yield Reading([], said, _last_words(previous or "", PREVIOUS_WORDS), window)
         done += len(window)
+
+
+def sentences_of(window: Reading) -> list[Sequence[Word]]:
+    """The sentences of a window that is long enough to be read one sentence at a time, and otherwise none."""
+    words = window.words
+    starts = [place for place, word in enumerate(words) if word.opens_sentence and word.key != LINE_BREAK]
+    parts = [words[start:end] for start, end in pairwise([0, *starts[1:], len(words)])]
+    return parts if len(words) > _WHOLE_WORDS and len(parts) > 1 else []
+
+
+def sentence_reading(window: Reading, recaps: Sequence[str], sentence: Sequence[Word]) -> Reading:
+    """A sentence is read as if it were a turn of its own, after the `recaps` of those before it in its window."""
+    if not recaps:
+        return window._replace(words=sentence)
+    earlier = _last_words(" ".join([as_typed(window.earlier), *recaps]), _SENTENCE_CONTEXT)
+    return Reading(window.lead, earlier, [], sentence)
 
 
 def recap(message: str, facts: Sequence[str]) -> str:

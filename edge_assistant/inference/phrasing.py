@@ -23,6 +23,10 @@ class Written(NamedTuple):
     place: int | None  # In the source, if the word is there.
 
 
+def may_lose_capital(source: Sequence[Word], place: int) -> bool:
+    return source[place].opens_sentence or source[place - 1].text == ":"
+
+
 def bare_verb(verb: str) -> str:
     """The verb without its third-person ending: "studies" becomes "study"."""
     return re.sub(r"(?:(?<=ss|sh|ch|zz)e|(?<=[xo])e)?s$", "", re.sub(r"(?<=\w\w)ies$", "ys", verb))
@@ -42,7 +46,7 @@ def phrase(written: Sequence[Written], source: Sequence[Word], lower: Flags, bar
             word = "an" if re.match(r"[aio]|e(?!u)|u(?!ni|s[eu])|hour", following) else "a"
         elif key == LINE_BREAK:
             word = ""
-        elif place is not None and lower[place] and source[place].opens_sentence and word[1:] == word[1:].lower():
+        elif place is not None and lower[place] and may_lose_capital(source, place) and word[1:] == word[1:].lower():
             word = word.lower()
         if place is not None and bare[place] and written[0].key == "i":
             word = bare_verb(word.lower())
@@ -55,6 +59,7 @@ def phrase(written: Sequence[Written], source: Sequence[Word], lower: Flags, bar
     first, _, rest = " ".join(text.split()).rstrip(",;:").partition(" ")
     plain = first.islower() and re.sub("['’]", "", first).isalpha()
     text = f"{first.capitalize() if plain else first} {rest}".strip()
+    text += ")" * (text.count("(") - text.count(")"))
     return text if text.endswith(".") else f"{text}."
 
 

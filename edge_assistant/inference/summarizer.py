@@ -1,19 +1,34 @@
 """The pointer-generator that turns an exchange into facts. Content is copied by offset, so it is exactly as typed."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from edge_assistant.inference.exchange import END, END_OF_FACT, START, UNKNOWN, Vocabulary, encode_exchange, readings
+from edge_assistant.inference.exchange import (
+    END,
+    END_OF_FACT,
+    START,
+    UNKNOWN,
+    Reading,
+    Vocabulary,
+    encode_exchange,
+    readings,
+    recap,
+    sentence_reading,
+    sentences_of,
+)
 from edge_assistant.inference.phrasing import MAX_FACT_WORDS, Written, drops_negation, is_grounded, phrase
 from edge_assistant.inference.runtime import open_session, open_tokenizer
 from edge_assistant.inference.shipped import shipped_model
-from edge_assistant.inference.words import Word
+from edge_assistant.inference.words import Word, as_typed
+from edge_assistant.text import STOP_WORDS, content_words
 
 _MAX_STEPS = 120
+_RECAPPED = 0.4  # The confidence at which a fact stands in for its sentence.
 
 
 @dataclass(frozen=True)
@@ -36,19 +51,36 @@ class Summarizer:
     def summarize(self, message: str, previous: str | None = None, earlier: Sequence[str] = ()) -> Summary:
         """`previous` is the assistant's last reply, and `earlier` the user's messages before it, oldest first."""
         facts: dict[str, tuple[str, float]] = {}
-        for reading in readings(previous, message, earlier):
-            source = reading.source
-            arrays = encode_exchange(reading, self._tokenizer, self._vocabulary)
-            *encoded, lower, bare = self._encoder.run(None, {name: array[None] for name, array in arrays.items()})
-            for written, probability in self._decode(source, arrays["words"][:, 1], encoded):
-                fact = phrase(written, source, lower[0] > 0, bare[0] > 0)
-                if (
-                    is_grounded(written, reading)
-                    and not drops_negation(written, reading)
-                    and 1 < len(fact.split()) <= MAX_FACT_WORDS
-                ):
-                    facts.setdefault(fact.casefold(), (fact, probability))
+        for window in readings(previous, message, earlier):
+            for fact, probability in self._read(window).items():
+                facts.setdefault(fact.casefold(), (fact, probability))
         return Summary(dict(facts.values()))
+
+    def _read(self, window: Reading) -> dict[str, float]:
+        """Only the whole window shows whether it is pasted text or fiction. But read whole, its people get mixed up."""
+        parts = sentences_of(window)
+        whole = self._write(window)
+        if not whole or not parts:
+            return whole
+        facts, recaps = dict[str, float](), list[str]()
+        for sentence in parts:
+            written = self._write(sentence_reading(window, recaps, sentence))
+            recaps.append(recap(as_typed(sentence), [fact for fact in written if written[fact] > _RECAPPED]))
+            facts = facts | {fact: sure for fact, sure in written.items() if fact not in facts}
+        stated = content_words(" ".join(facts))
+        missed = {fact: sure for fact, sure in whole.items() if sure > _RECAPPED and _is_news(fact, stated)}
+        return facts | missed
+
+    def _write(self, reading: Reading) -> dict[str, float]:
+        source, facts = reading.source, {}
+        arrays = encode_exchange(reading, self._tokenizer, self._vocabulary)
+        *encoded, lower, bare = self._encoder.run(None, {name: array[None] for name, array in arrays.items()})
+        for written, probability in self._decode(source, arrays["words"][:, 1], encoded):
+            fact = phrase(written, source, lower[0] > 0, bare[0] > 0)
+            is_faithful = is_grounded(written, reading) and not drops_negation(written, reading)
+            if is_faithful and 1 < len(fact.split()) <= MAX_FACT_WORDS:
+                facts[fact] = probability
+        return facts
 
     def _decode(
         self, source: Sequence[Word], ids: np.ndarray, encoded: list[np.ndarray]
@@ -71,6 +103,7 @@ class Summarizer:
             if not fact and pooled[END] > 0.5:  # "Nothing more" stands against every way to begin a fact.
                 break
             pooled[[UNKNOWN, START, END]] = 0
+            pooled[choices[_spent(fact, keys)]] = 0
             choice = int(pooled.argmax())
             probability *= float(pooled[choice])
             if choice == END_OF_FACT:
@@ -82,3 +115,14 @@ class Summarizer:
             else:
                 fact.append(Written(self._vocabulary.words[choice], None))
         return [pair for pair in facts if pair[0]]
+
+
+def _is_news(fact: str, stated: set[str]) -> bool:
+    words = content_words(fact)
+    return len(words - stated) > len(words & stated)
+
+
+def _spent(fact: Sequence[Written], keys: Sequence[str]) -> list[int]:
+    """The places of the words that a fact has copied as often as the source has them."""
+    copied = Counter(key for key, place in fact if place is not None and key not in STOP_WORDS and key[0].isalnum())
+    return [keys.index(key) for key, count in copied.items() if count >= keys.count(key)]

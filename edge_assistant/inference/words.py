@@ -62,6 +62,12 @@ def windows(words: Sequence[Word], size: int) -> Iterator[Sequence[Word]]:
         yield words[start:]
 
 
+def as_typed(words: Sequence[Word]) -> str:
+    """A run of words as text, with one space wherever they had any."""
+    gaps = ["", *(" " * (before.end < word.start) for before, word in pairwise(words))]
+    return "".join(gap + word.text for gap, word in zip(gaps, words, strict=False))
+
+
 def sentences(text: str) -> list[str]:
     """The text's sentences and lines, as typed."""
     starts = [word.start for word in split_words(text) if word.opens_sentence]

@@ -10,8 +10,9 @@ from edge_assistant.memory.specialists import Specialists
 from edge_assistant.storage.records import CUT, HIDDEN, Message, Period
 from edge_assistant.text import content_words
 
-_FOREIGN, _CORRECTION = 0.5, 0.5
+_FOREIGN, _CORRECTION, _NEWS = 0.5, 0.3, 0.5
 _SUPPORTED = 0.0
+_CONFIDENT = 0.3
 _STANDS_ALONE = 0.9  # What the user's own sentence needs in order to stand in for a doubtful fact.
 _LINE_WORDS = 20  # A longer line of a list stays as it was written.
 
@@ -53,24 +54,24 @@ class Exchange:
 @dataclass(frozen=True)
 class Extraction:
     facts: list[str] = field(default_factory=list)
-    corrects: bool = False  # The message corrects or takes back something that was said just before.
+    corrects: bool = False  # The message corrects or takes back something that was said before.
+    is_news: bool = False  # It tells something about the user's life, whether or not a fact came of it.
 
 
 def extract(exchange: Exchange, models: Specialists) -> Extraction:
     summary = models.summarizer.summarize(exchange.text, exchange.previous, exchange.recaps)
-    if not summary.facts and not exchange.earlier:
-        return Extraction()
     flags = models.router.route(exchange.text, exchange.said[-1] if exchange.earlier else None).flags
     if flags["foreign"] > _FOREIGN:
         return Extraction()
     drafts = {fact: sure for fact, sure in summary.confidence.items() if not _holds_a_mark(fact, exchange.whole)}
-    return Extraction(_checked(drafts, exchange, models), bool(exchange.earlier) and flags["correction"] > _CORRECTION)
+    return Extraction(_checked(drafts, exchange, models), flags["correction"] > _CORRECTION, flags["news"] > _NEWS)
 
 
 def supported(drafts: dict[str, float], source: str, models: Specialists) -> list[str]:
     """Those of the summarizer's facts, given with its confidence in each, that the source bears out."""
-    scores = models.reader.supports([(evidence(source, fact), fact) for fact in drafts])
-    return [fact for fact, score in zip(drafts, scores, strict=True) if score >= _SUPPORTED]
+    likely = [fact for fact, confidence in drafts.items() if confidence >= _CONFIDENT]
+    scores = models.reader.supports([(evidence(source, fact), fact) for fact in likely])
+    return [fact for fact, score in zip(likely, scores, strict=True) if score >= _SUPPORTED]
 
 
 def first_person(line: str, models: Specialists) -> str:

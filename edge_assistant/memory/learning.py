@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from edge_assistant.errors import InputError
 from edge_assistant.inference.shipped import manifest
-from edge_assistant.memory.dates import as_meant, periods
+from edge_assistant.memory.changes import changes_of, marks_of, new_facts
+from edge_assistant.memory.dates import as_meant
 from edge_assistant.memory.extraction import first_person
 from edge_assistant.memory.lessons import Lesson, read
-from edge_assistant.memory.revision import NewFact, Revision, revise, same_subject, withdrawn
+from edge_assistant.memory.revision import NewFact, Revision, revise, same_subject
 from edge_assistant.memory.secrets import TURNS, Secrets
 from edge_assistant.memory.specialists import Specialists
-from edge_assistant.memory.updates import with_details
-from edge_assistant.storage.records import Fact, Marks, Message
+from edge_assistant.storage.records import Fact, Message
 from edge_assistant.storage.store import Store
 from edge_assistant.text import content_words
 
@@ -72,8 +72,7 @@ class Learner:
 
     def new_facts(self, texts: Sequence[str], times: Sequence[datetime]) -> list[NewFact]:
         """Worded facts with their dates, vectors and marks, ready for `revising` and `keep`."""
-        described = zip(texts, times, self._models.encoder.passages(texts), self._marks(texts), strict=True)
-        return [NewFact(text, at, periods(text, at), vector, marks=marks) for text, at, vector, marks in described]
+        return new_facts(texts, times, self._models)
 
     @contextmanager
     def revising(self, facts: Sequence[NewFact]) -> Iterator[list[Revision]]:
@@ -144,9 +143,6 @@ class Learner:
             )
         return self.new_facts([text], [at])[0]
 
-    def _marks(self, texts: Sequence[str]) -> list[Marks]:
-        return [Marks(**marks._asdict()) for marks in self._models.router.marks(texts)] if texts else []
-
     def _judge(self, ids: Iterable[int]) -> None:
         if waiting := self._store.backlog.unjudged(ids):
             self.secrets.judge(waiting)
@@ -155,7 +151,7 @@ class Learner:
         """Mark facts that an earlier release learned or a backup brought, and hide any secret in them."""
         facts = list(self._store.facts.by_id(ids).values())
         secrets = [self.secrets.find(fact.text) for fact in facts]
-        marks = self._marks([fact.text for fact in facts])
+        marks = marks_of([fact.text for fact in facts], self._models)
         with self._db.transaction():
             for fact, spans, its_marks in zip(facts, secrets, marks, strict=True):
                 if spans:
@@ -182,50 +178,30 @@ class Learner:
         waiting: list[Lesson] = []
         for message in backlog.unfinished(ids):
             waiting.append(read(message, self._store, self._models))
-            if waiting[-1].facts or waiting[-1].corrects:  # The next message is read with this one's facts.
+            if waiting[-1].may_change_facts:  # The next message is read with them.
                 self._save(waiting)
                 waiting = []
         if waiting:
             self._save(waiting)
 
     def _save(self, lessons: Sequence[Lesson]) -> None:
-        stated = [self._stated(lesson) for lesson in lessons]
-        taken_back = [self._taken_back(lesson) for lesson in lessons]
         texts = [passage for lesson in lessons for passage in lesson.passages]
         vectors = dict(zip(texts, self._models.encoder.passages(texts), strict=True))
-        with self._settled(lambda: [list(map(self._revised, facts)) for facts in stated]) as revised:
-            for lesson, facts, retracted in zip(lessons, revised, taken_back, strict=True):
+        with self._settled(lambda: [changes_of(lesson, self._store, self._models) for lesson in lessons]) as outcome:
+            for lesson, changes in zip(lessons, outcome, strict=True):
                 message = lesson.message
                 # Another process may have finished the message, or erased or hidden part of it, while the models ran.
                 if message not in self._store.backlog.unfinished([message.id]):
                     continue
-                for fact, revision in facts:
+                for fact, revision in changes.stated:
                     self.keep(fact, revision, message.id)
-                for old in retracted:
+                for old in changes.withdrawn:
                     self._store.facts.withdraw(old)
                 self._store.passages.put(message.id, lesson.passages, np.array([vectors[p] for p in lesson.passages]))
                 self._store.backlog.finish(message.id)
         self._store.passages.index.sync()
-        if sources := [old.message_id for retracted in taken_back for old in retracted if old.message_id]:
+        if sources := [old.message_id for changes in outcome for old in changes.withdrawn if old.message_id]:
             self._learn(sources)  # Their passages quoted those facts.
-
-    def _stated(self, lesson: Lesson) -> list[NewFact]:
-        facts = self.new_facts(lesson.facts, [lesson.message.said_at] * len(lesson.facts)) if lesson.facts else []
-        recent = lesson.correctable(self._store)
-        return [
-            replace(fact, dates=lesson.exchange.dates(fact.text), context=lesson.context, corrects=recent)
-            for fact in facts
-        ]
-
-    def _taken_back(self, lesson: Lesson) -> list[Fact]:
-        retractable = lesson.retractable(self._store)
-        return withdrawn(lesson.exchange.text, retractable, self._models) if retractable else []
-
-    def _revised(self, new: NewFact) -> tuple[NewFact, Revision]:
-        revision = revise(new, self._store, self._models)
-        if revision.replaces and not revision.repeats:
-            return with_details(new, revision.replaces[0], self._models), revision
-        return new, revision
 
 
 def _steps(step: _Step, sizes: Iterable[tuple[int, int]]) -> Iterator[partial[None]]:

@@ -24,6 +24,7 @@ class Lesson:
     passages: list[str]
     facts: list[str] = field(default_factory=list)
     corrects: bool = False
+    is_news: bool = False
 
     @property
     def message(self) -> Message:
@@ -32,8 +33,21 @@ class Lesson:
     @property
     def context(self) -> str:
         """The user's own words, where they are about one fact and so may hold a cue to it."""
+        return self.short_text if len(self.facts) == 1 or self.corrects else ""
+
+    @property
+    def short_text(self) -> str:
         text = self.exchange.text
-        return text if (len(self.facts) == 1 or self.corrects) and len(text.split()) <= _CUE_WORDS else ""
+        return text if len(text.split()) <= _CUE_WORDS else ""
+
+    @property
+    def may_update(self) -> bool:
+        """Whether the message as a whole is worth reading as a change to one fact."""
+        return bool(self.short_text) and (self.is_news or self.corrects) and not self.message.secret
+
+    @property
+    def may_change_facts(self) -> bool:
+        return bool(self.facts) or self.corrects or self.may_update
 
     def correctable(self, store: Store) -> list[Fact]:
         """If the message is a correction, the current facts that the turns just before it stated."""
@@ -63,17 +77,17 @@ def read(message: Message, store: Store, models: Specialists) -> Lesson:
     exchange = Exchange(message, earlier, previous, recaps)
     extraction = extract(exchange, models)
     dropped = store.facts.dropped(message.id)
-    facts = [fact for fact in extraction.facts if not any(_same_fact(fact, other) for other in dropped)]
+    facts = [fact for fact in extraction.facts if not any(same_fact(fact, other) for other in dropped)]
     if not store.backlog.is_overruled(message):  # A tidy sentence can show what the message left unclear.
         facts = [fact for fact in facts if not secrets.find(fact)]
-    return Lesson(exchange, passages(exchange.text, facts), facts, extraction.corrects)
+    return Lesson(exchange, passages(exchange.text, facts), facts, extraction.corrects, extraction.is_news)
 
 
 def _stated(message: Message, store: Store) -> list[str]:
     return [fact.text for fact in store.facts.mentioned_in(message.id)]
 
 
-def _same_fact(first: str, second: str) -> bool:
+def same_fact(first: str, second: str) -> bool:
     one, other = content_words(first), content_words(second)
     return len(one & other) >= _SAME_FACT * min(len(one), len(other))
 

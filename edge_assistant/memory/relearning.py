@@ -23,7 +23,9 @@ class Relearning:
 
 
 def plan(store: Store, models: Specialists, progress: Progress | None = None) -> Relearning:
-    """Nothing is written. What the user added, edited, pinned, dropped or forgot stays so."""
+    """Nothing is relearned yet. What the user added, edited, pinned, dropped or forgot stays so."""
+    if not store.db.read_only:
+        Learner(store, models).catch_up(progress)  # Or the copy would do that work, and the store never.
     with closing(Store(store.db.home, read_only=True)) as copy:
         copy.db.work_on_a_copy()
         learned = LearnedFacts(copy.db)

@@ -17,6 +17,7 @@ from edge_assistant.text import content_words
 _COMPARED = 4
 _RELATED = 0.77  # The cosine below which two facts are not worth reading together.
 REPLACES = 0.92  # Well above a half, because retiring a true fact is the worse error.
+_REPLACES_OTHER = 0.985  # "I report to Ana" does outdate "My boss is Tom", which seems to be about someone else.
 REPEATS = 0.7
 _CORRECTS = 0.5  # Enough where the user has said that they are correcting something.
 _CLOCK_ERROR = 86_400  # Seconds by which a right clock may differ from this one.
@@ -31,7 +32,8 @@ class NewFact:
     vector: NDArray[np.float32]
     context: str = ""  # The user's own words, which may hold a cue such as "also" or "sorry, I meant".
     marks: Marks = field(default_factory=Marks)
-    corrects: Sequence[Fact] = ()  # If it was said as a correction, the facts of the turns just before.
+    is_correction: bool = False
+    corrects: Sequence[Fact] = ()  # If it is one, the facts of the turns just before.
 
 
 @dataclass
@@ -63,9 +65,10 @@ def revise(new: NewFact, store: Store, models: Specialists, *, among: Container[
     ]
     revision = Revision(replaces=corrected)
     for old, later, relation in zip(others, is_later, models.reader.relate(pairs), strict=True):
-        if relation.replaces > REPLACES and later and _may_replace(new, old):
+        outdates = relation.replaces > (REPLACES if same_subject(new, old) else _REPLACES_OTHER)
+        if outdates and later and (old.marks.kind != "event" or new.is_correction):
             revision.replaces.append(old)
-        elif relation.replaces > REPLACES and not later and _may_replace(old, new):
+        elif outdates and not later and new.marks.kind != "event":
             revision.replaced_by = revision.replaced_by or old
         elif relation.repeats > REPEATS and _adds_no_value(new, old) and _same_occasion(new, old):
             revision.repeats = revision.repeats or old
@@ -125,10 +128,6 @@ def _is_misdated(said: float, *, beside: float) -> bool:
     """What a wrong clock put in the future cannot outrank what was said at about the real present."""
     now = time.time()
     return said > now + _CLOCK_ERROR and abs(beside - now) <= _CLOCK_ERROR
-
-
-def _may_replace(later: NewFact | Fact, earlier: NewFact | Fact) -> bool:
-    return earlier.marks.kind != "event" and same_subject(later, earlier)
 
 
 def _corrected(new: NewFact, store: Store, models: Specialists) -> list[Fact]:

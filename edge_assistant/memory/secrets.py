@@ -29,12 +29,17 @@ class Secrets:
     def without_secrets(self, text: str) -> str:
         return masked(text, self.find(text))
 
-    def judge(self, messages: Iterable[Message]) -> None:
-        """Record the secrets of saved messages, and hide them in whatever was made from those messages."""
+    def read(self, messages: Iterable[Message]) -> dict[int, Message]:
+        """Saved messages by id, each with the secrets that it has in its chat. Nothing is written."""
         judged: dict[int, Message] = {}
         for message in sorted(messages, key=lambda message: message.id):
             before = [judged.get(turn.id, turn) for turn in self._store.backlog.turns_before(message, TURNS)]
             judged[message.id] = replace(message, hidden=tuple(self._in_chat(message, before)))
+        return judged
+
+    def judge(self, messages: Iterable[Message]) -> None:
+        """Record the secrets of saved messages, and hide them in whatever was made from those messages."""
+        judged = self.read(messages)
         with self._store.db.transaction():
             for message in judged.values():
                 if self._store.backlog.settle(message):

@@ -60,11 +60,13 @@ def _reworded(new: NewFact, old: Fact, models: Specialists) -> str | None:
     drafts = dict(models.summarizer.summarize(update, None, [old.text]).confidence)
     if swapped := _with_new_value(new, old):
         drafts[swapped] = 1.0
-    fuller = {
-        fact: confidence
-        for fact, confidence in drafts.items()
-        if values(_undated(new)) <= values(f" {fact}") and set() < content_words(fact) & lost < lost
-    }
+
+    def is_fuller(fact: str) -> bool:
+        words = content_words(fact)
+        keeps_update = values(_undated(new)) <= values(f" {fact}") and content_words(old.text) - lost <= words
+        return keeps_update and set() < words & lost < lost
+
+    fuller = {fact: confidence for fact, confidence in drafts.items() if is_fuller(fact)}
     sure = supported(fuller, f"{old.text}\n{update}", models)
     return max(sure, key=lambda fact: len(content_words(fact) & lost), default=None)
 

@@ -135,7 +135,8 @@ class Facts:
         began: dict[int | None, datetime] = {}
         for fact in chain:  # Whatever its clock said, a version came before the one that replaced it.
             began[fact.id] = min(fact.said_at, began.get(fact.replaced_by, fact.said_at))
-        return sorted(chain[::-1], key=lambda fact: began[fact.id])
+        chain.reverse()  # Versions that began at the same moment keep the order of their replacement.
+        return sorted(chain, key=lambda fact: began[fact.id])
 
     def mention(self, message_id: int, fact_id: int) -> None:
         """Does nothing if either has been forgotten meanwhile."""

@@ -29,7 +29,7 @@ class LearnedFacts:
     def stamp(self) -> str:
         """A value that changes with any fact or message."""
         digest = hashlib.sha256()
-        for table, columns in (("facts", "text, replaced_by, pinned"), ("messages", "text, overruled, learned")):
+        for table, columns in (("facts", "text, replaced_by, pinned"), ("messages", "text, hidden, learned")):
             for row in self._db.rows(f"SELECT id, {columns} FROM {table} ORDER BY id"):
                 digest.update(repr(tuple(row)).encode())
         return digest.hexdigest()

@@ -8,8 +8,16 @@ from dataclasses import replace
 
 from edge_assistant.export.summarizer.corpus import Example
 from edge_assistant.export.summarizer.recasting import Recaster
-from edge_assistant.inference.exchange import LEAD_WORDS, WINDOW_WORDS, Reading, readings, recap
-from edge_assistant.inference.words import split_words
+from edge_assistant.inference.exchange import (
+    LEAD_WORDS,
+    WINDOW_WORDS,
+    Reading,
+    readings,
+    recap,
+    sentence_reading,
+    sentences_of,
+)
+from edge_assistant.inference.words import Word, as_typed, split_words
 from edge_assistant.storage.records import HIDDEN
 from edge_assistant.text import STOP_WORDS
 
@@ -43,8 +51,9 @@ class Augmenter:
         count = len(examples)
         joined = [self._joined() for _ in range(count // 20)]
         buried = [self._buried() for _ in range(count // 50)]
-        for example in (*examples, *joined, *buried, *self.recaster.examples(count // 5)):
-            yield from split(self._varied(example))
+        crowded = [self._crowded() for _ in range(count // 50)]
+        for example in (*examples, *joined, *buried, *crowded, *self.recaster.examples(count // 5)):
+            yield from split(self._varied(example), self.rng)
         for _ in range(count // 50):
             yield self._later_window()
 
@@ -95,6 +104,15 @@ class Augmenter:
         message = first.message + "." * first.message[-1].isalnum() + gap + second.message
         return Example("joined", None, message, first.facts + second.facts)
 
+    def _crowded(self) -> Example:
+        """One message with news of several people, each of whom must keep their own."""
+        parts = [*(self.recaster.introduced() for _ in range(2)), self.rng.choice(self.plain)]
+        self.rng.shuffle(parts)
+        message = " ".join(
+            part.message + "." * part.message[-1].isalnum() for part in [*parts, self.rng.choice(self.chatter)]
+        )
+        return Example("joined", None, message, [fact for part in parts for fact in part.facts])
+
     def _buried(self) -> Example:
         example = self.rng.choice(self.plain if self.rng.random() < 0.7 else self.chatter)
         parts = self.rng.sample([self.rng.choice(self.prose)[:300].rpartition(".")[0] + ".", example.message], 2)
@@ -117,14 +135,28 @@ def _without_role(example: Example, role: str) -> Example:
     return example if role.split()[1] in " ".join(facts) else replace(example, message=message, facts=facts)
 
 
-def split(example: Example) -> Iterator[tuple[Reading, Example]]:
-    """Each window of the message, with the facts whose words it holds most of."""
-    parts = list(readings(example.previous, example.message, example.earlier))
-    keys = [{word.key for word in part.words} for part in parts]
+def split(example: Example, rng: random.Random) -> Iterator[tuple[Reading, Example]]:
+    """Each window of the message with its facts; or, as the summarizer goes on to read it, each sentence."""
+    windows = list(readings(example.previous, example.message, example.earlier))
+    for window, facts in zip(windows, _shared_out(example.facts, [w.words for w in windows]), strict=True):
+        parts = sentences_of(window)
+        if not parts or rng.random() < (0.3 if facts else 0.7):
+            yield window, replace(example, facts=facts)
+            continue
+        recaps: list[str] = []
+        for sentence, stated in zip(parts, _shared_out(facts, parts), strict=True):
+            if stated or rng.random() < 0.5:
+                yield sentence_reading(window, recaps, sentence), replace(example, facts=stated)
+            recaps.append(recap(as_typed(sentence), stated))
 
-    def window_of(fact: str) -> int:
-        wanted = {word.key for word in split_words(fact)} - STOP_WORDS
-        return max(range(len(parts)), key=lambda i: len(keys[i] & wanted))
 
-    for i, part in enumerate(parts):
-        yield part, replace(example, facts=[fact for fact in example.facts if window_of(fact) == i])
+def _shared_out(facts: Sequence[str], parts: Sequence[Sequence[Word]]) -> list[list[str]]:
+    """Each part's facts. A fact goes to the part that holds most of it, or to a later one that first completes it."""
+    keys = [{word.key for word in part if word.key[0].isalnum()} - STOP_WORDS for part in parts]
+    shares: list[list[str]] = [[] for _ in parts]
+    for fact in facts:
+        wanted = {word.key for word in split_words(fact)}
+        fullest = max(range(len(parts)), key=lambda i: len(keys[i] & wanted))
+        adding = [i for i in range(len(parts)) if (keys[i] & wanted).difference(*keys[:i])]
+        shares[max([fullest, *adding])].append(fact)
+    return shares

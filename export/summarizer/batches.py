@@ -18,7 +18,7 @@ from edge_assistant.export.summarizer.corpus import Example
 from edge_assistant.export.summarizer.model import FREQUENT
 from edge_assistant.inference import exchange
 from edge_assistant.inference.exchange import Reading, Vocabulary, encode_exchange
-from edge_assistant.inference.phrasing import bare_verb
+from edge_assistant.inference.phrasing import bare_verb, may_lose_capital
 from edge_assistant.inference.words import Word, split_words
 
 Item = dict[str, Tensor]
@@ -88,7 +88,7 @@ def make_item(reading: Reading, example: Example, tokenizer: Tokenizer, vocabula
         if isinstance(target, Word):
             matches[step] = keys == target.key
             for place in np.flatnonzero(matches[step]):
-                if source[place].text[0].isupper() and source[place].opens_sentence and not target.opens_sentence:
+                if source[place].text[0].isupper() and may_lose_capital(source, place) and not target.opens_sentence:
                     lower[place] = target.text[0].islower()
     cased = not example.message.islower()
     arrays = encode_exchange(reading, tokenizer, vocabulary) | {

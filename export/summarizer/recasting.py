@@ -17,14 +17,16 @@ _PERSON = re.compile(rf"\b(?i:my|our) (?:({_MEN})|({_WOMEN})|{_EITHER})(?: [A-Z]
 _VERB = re.compile(r"(?:'s (?:an?|been|got|\w+ing)| (?:is|has|was|just|got|can't|doesn't|[a-z]+(?:s|ed)))\b")
 _DAYS = "Monday|Tuesday|Wednesday|Thursday|Friday|Saturday|Sunday"
 _MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
-_VALUE = re.compile(r"(?<![\w.,:/-])(?:\d+|(?<=[a-z] )[A-Z][a-z]{2,})(?![\w/'-]|[.,:]\d)")
+_VALUE = re.compile(r"(?<![\w.,:/-])(?:\d+(?:th|mg|kg|km|[ap]m)?|(?<=[a-z] )[A-Z][a-z]{2,})(?![\w/'-]|[.,:]\d)")
 _CORRECTIONS = (
     "sorry, I meant {new}", "*{new}", "{new}*", "no wait, {new}", "{new}, not {old}", "oops not {old}, {new}",
     "actually it's {new}", "Correction: {new}.", "typo, that should be {new}", "make that {new}", "{new} sorry",
     "I said {old} but it's {new}", "hang on, I got that wrong. It's {new}.", "scratch that, {new}", "my bad, {new}",
     "Did I write {old}? I mean {new}.", "nope, just checked and it's {new}", "Sorry, {new} rather than {old}.",
     "it's {new} now", "that's changed to {new}", "They changed it to {new}.", "update: {new} instead",
+    "meant {new}", "ugh autocorrect, {new}", "Wrong, I looked it up just now: {new}", "no no, {new}. long day",
 )  # fmt: skip
+_ASIDES = ("believe it or not", "lol", "of all things", "which is nice", "sadly", "can you imagine", "I gather", "ugh")
 _THIRD_PERSON = {"am": "is", "have": "has", "don't": "doesn't", "do": "does", "haven't": "hasn't", "go": "goes"}
 
 
@@ -42,24 +44,40 @@ class Recaster:
         ways = [self._pronoun] * 4 + [self._correction] * 3 + [self._list_line] * 3
         return filter(None, (self.rng.choice(ways)() for _ in range(count)))
 
-    def _pronoun(self) -> Example | None:
-        """What was said of one person, said with "he" or "she" after a message that names another."""
-        rng, mention = self.rng, self.rng.choice(self.mentions)
+    def introduced(self) -> Example:
+        """A message that names someone, and goes on about them with a pronoun."""
+        while True:
+            mention = self.rng.choice(self.mentions)
+            said = self._about(mention)
+            if said and "?" not in mention.message:
+                message = f"{mention.message.rstrip('.!')}. {said.message}"
+                return Example("joined", None, message, [*mention.facts, *said.facts])
+
+    def _about(self, mention: Example) -> Example | None:
+        """What was said of someone else, said with "he" or "she" of the person whom `mention` names."""
+        rng = self.rng
         person, predicate = _PERSON.search(mention.message), _predicate(rng.choice(self.about_others))
-        if not person or re.search(r"\b(?:s?he|his|her|him|of my)\b", f"{mention.message} {predicate}", re.I):
+        if not person or re.search(r"\b(?:s?he|his|her|him|of my)\b", f"{mention.message} {predicate}", re.IGNORECASE):
             return None
         if mention.message[person.end() :].startswith("'") or len(_VALUE.findall(mention.message)) > 2:
             return None  # The pronoun might then mean someone else.
         pronoun = "he" if person[1] else "she" if person[2] else rng.choice(["he", "she"])
         opening = rng.choice(["", "", "", "", "and ", "Oh and ", "apparently ", "btw "]) + pronoun
         message = (opening.capitalize() if rng.random() < 0.6 else opening) + predicate
-        own = (rng.choice(self.own).message,)
-        if rng.random() < 0.12:
-            return Example("pronoun", None, message, [], own if not re.search(r"\bmy\b", own[0], re.I) else ())
+        if rng.random() < 0.2:
+            message = f"{message.rstrip('.')}, {rng.choice(_ASIDES)}"
         recapped = recap(mention.message, mention.facts)
         named = recapped if person[0].lower() in recapped.lower() and rng.random() < 0.6 else mention.message
-        earlier = (*own, named) if rng.random() < 0.25 else (named,)
-        return Example("pronoun", None, message, [person[0][0].upper() + person[0][1:] + predicate], earlier)
+        return Example("pronoun", None, message, [person[0][0].upper() + person[0][1:] + predicate], (named,))
+
+    def _pronoun(self) -> Example | None:
+        """Now and then nobody has been named, and nothing may be written."""
+        said, own = self._about(self.rng.choice(self.mentions)), self.rng.choice(self.own).message
+        if said is None:
+            return None
+        if self.rng.random() < 0.15:
+            return replace(said, facts=[], earlier=() if re.search(r"\bmy\b", own, re.IGNORECASE) else (own,))
+        return replace(said, earlier=(own, *said.earlier)) if self.rng.random() < 0.25 else said
 
     def _correction(self) -> Example:
         """The message is first said with a wrong value, and then put right."""
@@ -68,7 +86,8 @@ class Recaster:
         alike = next((kind.split("|") for kind in (_DAYS, _MONTHS) if new in kind.split("|")), self.names)
         old = new
         while old == new:
-            old = str(int(new) + rng.choice([1, 2, 3, 5, 10])) if new.isdigit() else rng.choice(alike)
+            shifted = re.sub(r"\d+", lambda number: str(int(number[0]) + rng.choice([1, 2, 3, 5, 10])), new)
+            old = shifted if new[0].isdigit() else rng.choice(alike)
         return replace(
             example,
             kind="correction",
@@ -102,7 +121,7 @@ def _predicate(fact: str) -> str:
 def _values(example: Example) -> list[str]:
     """The numbers and names that both the message and its facts hold, where no other looks like them."""
     values = _VALUE.findall(example.message)
-    shapes = [(value.isdigit(), value in _DAYS, value in _MONTHS) for value in values]
+    shapes = [(value[0].isdigit(), value in _DAYS, value in _MONTHS) for value in values]
     said = _VALUE.findall(" ".join(example.facts))
     return [value for value, shape in zip(values, shapes, strict=True) if value in said and shapes.count(shape) == 1]
 
