@@ -1,9 +1,11 @@
 """Gives each question to the right chat, so that a message is saved once and the generator's cache is reused."""
 
 from collections.abc import Generator
+from dataclasses import replace
 from itertools import takewhile
 
 from edge_assistant import Assistant, Chat, Event
+from edge_assistant.server.erased import ErasureWatch
 from edge_assistant.server.placing import Place, find_place
 from edge_assistant.server.question import PRIVATE, Question
 from edge_assistant.text import MAX_MESSAGE, moment
@@ -16,12 +18,13 @@ class Conversations:
     """For one thread. The store says what is saved; chats stay open only to keep their prompts the same."""
 
     def __init__(self, assistant: Assistant) -> None:
-        self._assistant = assistant
+        self._assistant, self._erasures = assistant, ErasureWatch(assistant.memory)
         self._open: dict[int | str, Chat] = {}  # By id, or if private by first message. Latest last.
 
     def begin(self, question: Question) -> Begun:
         """Save the message if it is new and may be saved, and return its chat and the turn's events."""
         memory = self._assistant.memory
+        question = replace(question, earlier=self._erasures.surviving(question.earlier))
         if question.is_chore:
             chat = self._prepared(self._assistant.new_chat(private=True), question)
             return chat, chat.events(question.text, sampling=question.sampling, as_message=True)
@@ -45,6 +48,7 @@ class Conversations:
 
     def _saved(self, question: Question, place: Place) -> Begun:
         chat = self._chat_at(place, question.text)
+        self._erasures.watch(question.text)
         if place.is_saved:
             events = self._prepared(chat, question).retry_events(sampling=question.sampling)
         else:
@@ -67,6 +71,7 @@ class Conversations:
         unanswered = list(takewhile(lambda exchange: not exchange.reply, reversed(place.unsaved)))
         for exchange in reversed(unanswered):
             if len(exchange.said) <= MAX_MESSAGE:  # A longer one was refused when it was sent.
+                self._erasures.watch(exchange.said)
                 chat.keep(exchange.said)
         if unanswered:
             self._assistant.memory.catch_up()

@@ -28,6 +28,9 @@ class _Turn(NamedTuple):
     reply: str
     at: datetime
 
+    def gave(self, reply: str) -> bool:
+        return self.reply.strip().startswith(reply)  # A client that hung up has only the start.
+
 
 class _Match(NamedTuple):
     strength: tuple[int, bool, bool, datetime]
@@ -47,14 +50,18 @@ def find_place(memory: Memory, earlier: Sequence[Exchange], text: str, now: date
     return Place(unsaved=tuple(earlier))
 
 
+def is_saved(memory: Memory, exchange: Exchange) -> bool:
+    turns = (turn for chat_id in memory.chats_saying(exchange.said, _CHATS) for turn in _turns(memory, chat_id))
+    return any(turn.said == exchange.said and turn.gave(exchange.reply) for turn in turns)
+
+
 def _matches(memory: Memory, history: Sequence[Exchange], now: datetime) -> Iterator[_Match]:
     """The saved turns that could be the history's last."""
     last = history[-1]
     for chat_id in memory.chats_saying(last.said, _CHATS):
         turns = _turns(memory, chat_id)
         for count, turn in enumerate(turns, 1):
-            depth = _shared_ending(turns[:count], history)
-            same_reply = turn.reply.strip().startswith(last.reply)  # A client that hung up has only the start.
+            depth, same_reply = _shared_ending(turns[:count], history), turn.gave(last.reply)
             if depth > 1 or (depth and (same_reply or now - turn.at < _SAME_SITTING)):
                 later = [one.said for one in turns[count:]]
                 yield _Match((depth, same_reply, count == len(history), turn.at), chat_id, later)

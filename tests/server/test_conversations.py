@@ -116,11 +116,14 @@ def test_a_request_to_forget_stores_and_erases_nothing(served):
     assert (served.saved(), [fact.text for fact in served.memory.facts()]) == ([[HOME, POEM, JOKE]], [HOME])
 
 
-def test_resending_a_forgotten_message_as_history_does_not_bring_it_back(served):
-    first = served.say(HOME)
-    served.memory.forget_chat(served.memory.chats()[0].id)
-    served.say(HOME, first, POEM)
-    assert (served.saved(), served.memory.facts()) == ([[POEM]], [])
+@pytest.mark.parametrize("is_answered", [True, False])
+def test_a_forgotten_message_that_is_resent_is_neither_read_nor_saved(served, prompts, is_answered):
+    first = served.say(POEM)
+    second = served.say(POEM, first, HOME)
+    served.memory.forget(served.memory.facts()[0].id)
+    served.say(POEM, first, HOME, second if is_answered else None, JOKE)
+    assert POEM in prompts[-1][0] and "Leeds" not in prompts[-1][0]
+    assert "Leeds" not in str((served.saved(), served.memory.facts()))
 
 
 def test_the_same_words_are_told_apart_by_their_time_and_their_place(memory):
