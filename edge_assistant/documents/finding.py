@@ -12,12 +12,12 @@ from edge_assistant.inference.words import sentences
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.storage.words import terms, word_index
 
-ON_TOPIC = -4.0  # The ranker's logit below which a passage has little to do with the question.
+ON_TOPIC = -6.0  # The ranker's logit below which a passage has little to do with the question.
+_WEAK = -3.0  # Below this, the words may have missed a passage that puts it another way.
 _BY_WORDS, _BY_MEANING = 10, 6
 _MAX_ENCODED = 300  # Passages, which take some seconds.
 _READ = 3
-_BEHIND = 3.0  # A passage that trails the best by more of the ranker's logits is not read.
-_ANSWERS = 0.0  # The margin that an answer needs.
+_BEHIND = 1.5  # A passage that trails the best by more of the ranker's logits is not read.
 
 
 class Ranked(NamedTuple):
@@ -28,6 +28,11 @@ class Ranked(NamedTuple):
 class Quote(NamedTuple):
     passage: Passage
     words: str  # Whole sentences from it.
+
+
+class Answer(NamedTuple):
+    margin: float  # In the answerer's logits, over there being none.
+    quote: Quote
 
 
 class Finder:
@@ -43,17 +48,19 @@ class Finder:
         if by_words and any(term.is_spelled for term in wanted):  # The ranker reads only English.
             return [Ranked(place, 0.0) for place in by_words]
         ranked = self._scored(question, list(by_words))
-        if not ranked or max(one.score for one in ranked) < ON_TOPIC:
+        if not ranked or max(one.score for one in ranked) < _WEAK:
             nearest = np.argsort(-self._vectors @ self._models.encoder.question(question))[:_BY_MEANING].tolist()
             ranked += self._scored(question, [place for place in nearest if place not in by_words])
         return sorted(ranked, key=lambda one: -one.score)
 
-    def answer(self, question: str, ranked: list[Ranked], answerer: Answerer) -> Quote | None:
-        readings = [self.read(question, one.place, answerer) for one in leading(ranked)]
+    def answer(self, question: str, ranked: list[Ranked], answerer: Answerer) -> Answer:
+        """The likeliest, however unlikely."""
+        leading = [one for one in ranked[:_READ] if one.score > ranked[0].score - _BEHIND]
+        readings = [self._read(question, one.place, answerer) for one in leading]
         found, passage = max(readings, key=lambda reading: reading[0].margin)
-        return Quote(passage, _around(passage.text, found)) if found.margin > _ANSWERS else None
+        return Answer(found.margin, Quote(passage, _around(passage.text, found)))
 
-    def read(self, question: str, place: int, answerer: Answerer) -> tuple[Found, Passage]:
+    def _read(self, question: str, place: int, answerer: Answerer) -> tuple[Found, Passage]:
         """The passage is read after the sentences that lead up to it, which may say whom it is about."""
         passage, before = self.document.passages[place], self.document.passages[max(place - 1, 0) : place]
         if before and before[0].place == passage.place:
@@ -75,10 +82,6 @@ class Finder:
     @cached_property
     def _vectors(self) -> NDArray[np.float32]:
         return self._models.encoder.passages(self._texts[:_MAX_ENCODED])
-
-
-def leading(ranked: list[Ranked]) -> list[Ranked]:
-    return [one for one in ranked[:_READ] if one.score > ranked[0].score - _BEHIND]
 
 
 def _around(text: str, found: Found) -> str:

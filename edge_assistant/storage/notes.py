@@ -34,10 +34,10 @@ class Notes:
         return name
 
     def by_file_name(self) -> dict[str, list[str]]:
-        """The uids of the notes that are here, by their files' names without the folders."""
+        """The uids of the notes that are here, by their files' names without the folders. Forgetting may leave none."""
         found = defaultdict(list)
-        for uid, title in self._db.rows(f"SELECT uid, title FROM chats WHERE uid GLOB '{NOTE}*' AND title NOT NULL"):
-            found[title.rpartition("/")[2]].append(uid)
+        for uid, title in self._db.rows(f"SELECT uid, title FROM chats WHERE uid GLOB '{NOTE}*'"):
+            found[(title or "").rpartition("/")[2]].append(uid)
         return found
 
     def lines(self, note: str) -> list[StoredLine]:

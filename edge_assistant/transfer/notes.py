@@ -121,7 +121,7 @@ def _save(memory: Memory, source: Path, notes: Sequence[Note], report: Report, p
     planned: list[tuple[str, Note, Changes]] = []
     for done, note in enumerate(notes, 1):
         lines = read_note(PurePath(note.name), note.text, calendar)
-        planned.append(_planned(note, lines, stored, elsewhere.get(note.path.name, [])))
+        planned.append(_planned(note, lines, stored, elsewhere.get(note.path.name) or elsewhere.get("", [])))
         progress(done, len(notes))
     _describe(planned, calendar, report)
     if removed := [id_ for _, _, changes in planned for id_ in changes.removed]:

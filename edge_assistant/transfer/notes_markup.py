@@ -61,7 +61,7 @@ def _flat(value: Any, depth: int = 2) -> str:
 
 
 def tree(text: str) -> SyntaxTreeNode:
-    text = _BOOKKEEPING.sub("", _UNSEEN.sub(_blanked, text))
+    text = _BOOKKEEPING.sub("", _UNSEEN.sub(_blanked, text.replace("\xa0", " ")))
     return SyntaxTreeNode(_PARSER.parse(re.sub(r"(?m)^([ \t]*)[•◦▪–]\s", r"\1- ", text)))
 
 

@@ -18,6 +18,7 @@ _EDITORS_KEYS = {"title", "id", "uid", "cssclass", "cssclasses", "publish", "dra
 _EDITORS_KEYS |= {"modified", "updated", "updatedat", "datemodified", "lastmod", *_DATE_KEYS}
 _TAG_KEYS = ("tags", "tag")
 _LISTS = ("bullet_list", "ordered_list")
+_FIRST_PERSON = re.compile(r"(?:[^\s:]+ ){0,3}?(?:I|My|We|Our)\b", re.IGNORECASE)
 _LABEL_WORDS = 6
 _LONGEST_SUBJECT, _SUBJECTS = 160, 4
 
@@ -34,15 +35,20 @@ class _Context:
     at: datetime | None = None
     year: int | None = None
     quoted: bool = False
+    is_introduced: bool = False  # The last subject ended in a colon, and so may name a speaker.
 
     def about(self, subject: str) -> Self:
-        subject = subject.rstrip(":. ")[:_LONGEST_SUBJECT]
+        is_introduced, subject = subject.endswith(":"), subject.rstrip(":. ")[:_LONGEST_SUBJECT]
         # "My sister Anna" says all that "Anna" did.
         kept = [known for known in self.subjects if not re.search(rf"\b{re.escape(known)}\b", subject, re.IGNORECASE)]
-        return replace(self, subjects=(*kept, subject)) if subject else self
+        return replace(self, subjects=(*kept, subject), is_introduced=is_introduced) if subject else self
 
-    def before(self, text: str) -> str:
-        return ": ".join([*self.subjects[-_SUBJECTS:], f"Quoted: “{text}”" if self.quoted else text])
+    def around(self, text: str) -> str:
+        """A line in the first person has its own subject. After a heading, it would read as that speaker's words."""
+        subjects = self.subjects[-_SUBJECTS:]
+        if subjects and _FIRST_PERSON.match(text) and not (self.quoted or self.is_introduced):
+            return f"{text} ({': '.join(subjects)})"
+        return ": ".join([*subjects, f"Quoted: “{text}”" if self.quoted else text])
 
 
 def read_note(path: PurePath, text: str, calendar: Calendar) -> list[Line]:
@@ -80,7 +86,7 @@ class _Outline:
         dated = self._calendar.opening(text, None)
         if dated and dated.rest and re.search(r"[:\]–—-]\s*$", text.removesuffix(dated.rest)):
             text, context = dated.rest, replace(context, at=dated.at)
-        whole = context.before(text) if text else ""
+        whole = context.around(text) if text else ""
         starts = range(0, len(whole), MAX_MESSAGE)
         self.lines += [Line(whole[start : start + MAX_MESSAGE], context.at, number) for start in starts]
 
