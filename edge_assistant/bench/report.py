@@ -50,7 +50,8 @@ def table(report: Report) -> Iterator[str]:
             yield f"{name:<18}{_number(spent)}{spent / total:>6.0%}  {'█' * round(_BAR * spent / total)}".rstrip()
         yield f"{'turn':<18}{_number(total)}"
     yield ""
-    yield f"Peak memory: {report['peak_memory_mb']:,} MB"
+    generator = "" if options["model"] else ", without a generator"
+    yield f"Peak memory of a short chat{generator}: {report['peak_memory_mb']:,} MB"
 
 
 def _conditions(report: Report) -> dict[str, object]:

@@ -2,9 +2,7 @@
 
 import gc
 import platform
-import resource
 import sqlite3
-import sys
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
@@ -18,14 +16,16 @@ from typing import Any
 import numpy as np
 from cpuinfo import get_cpu_info
 
+from edge_assistant.api import Memory
 from edge_assistant.bench.components import COMPONENTS, Component, Rig, Sample
 from edge_assistant.bench.filling import fill
+from edge_assistant.bench.footprint import chat_peak_mb
 from edge_assistant.bench.report import Report
 from edge_assistant.bench.synthetic import Synthetic
 from edge_assistant.errors import InputError, ModelError
 from edge_assistant.inference.build_record import BuildRecord
 from edge_assistant.inference.shipped import manifest
-from edge_assistant.api import Memory, moment
+from edge_assistant.text import moment
 
 _FEWEST, _MOST = 3, 100  # Warm samples, unless a number is asked for.
 _TRIES = 20
@@ -48,27 +48,29 @@ def run_bench(plan: Plan, progress: Callable[[int, int], object] = lambda *_: No
         raise InputError(f"There is no component {unknown[0]!r}. Choose from: {', '.join(COMPONENTS)}.")
     chosen = {name: part for name, part in COMPONENTS.items() if name in (plan.components or COMPONENTS)}
     models = {name: files for name, files in manifest().items() if name != "generator"}
-    options = asdict(plan) | {"components": list(chosen), "model": None}
-    if any(component.needs_generator for component in chosen.values()):
-        record, options["model"] = BuildRecord.check(plan.model, contents=False), plan.model
+    generator = plan.model if any(component.needs_generator for component in chosen.values()) else None
+    options = asdict(plan) | {"components": list(chosen), "model": generator}
+    if generator:
+        record = BuildRecord.check(generator, contents=False)
         models["generator"] = {"source": record.source, "weights": record.weights, **record.files}
     started, components, stages = moment(None), {}, dict[str, float]()
     with TemporaryDirectory(prefix="edge-assistant-bench-") as folder:
         progress(0, len(chosen) + 1)
         home = Path(folder)
         questions = _prepare(home, plan)
+        peak_memory = chat_peak_mb(home, generator, plan.prompt_tokens)
         for done, (name, component) in enumerate(chosen.items(), 1):
             progress(done, len(chosen) + 1)
             text = Synthetic(name)  # A component reads the same messages, whichever others are chosen.
             text.questions.extend(questions)
-            gc.collect()  # The last component's models must not count towards this one's memory.
+            gc.collect()  # Freeing the last component's models must not count towards this one's time.
             cold, *warm = _sample(component, Rig(home, plan.model, plan.prompt_tokens, text), plan.samples)
             components[name] = _figures(cold, warm)
             stages |= _mean_stages(warm)
     return {
         "components": components,
         "turn_stages_ms": stages,
-        "peak_memory_mb": _peak_memory_mb(),
+        "peak_memory_mb": peak_memory,
         "options": options,
         "started_at": started.isoformat(timespec="seconds"),
         "machine": describe_machine(),
@@ -123,11 +125,6 @@ def _mean_stages(samples: Sequence[Sample]) -> dict[str, float]:
     """Means, since medians do not add up."""
     names = dict.fromkeys(name for sample in samples for name in sample.stages)
     return {name: round(1000 * sum(s.stages.get(name, 0) for s in samples) / len(samples), 3) for name in names}
-
-
-def _peak_memory_mb() -> int:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
 
 
 def describe_machine() -> dict[str, Any]:

@@ -48,6 +48,11 @@ _REQUESTS = [
     "List {number} facts about {topic}.",
     "How does one become a {job}?",
 ]
+_SUMS = [
+    "How much have I spent in {city} altogether?",
+    "Which trips have I told you about for {month}?",
+    "How many times have I bought a {thing}?",
+]
 _PROSE = [
     "The council of {city} met on {day} to discuss {topic}, and {number} residents came.",
     "According to {name}, a local {job}, the price of {food} has doubled since {month}.",
@@ -75,6 +80,20 @@ class Synthetic:
 
     def statement(self) -> Said:
         return Said(*self._worded(*self._random.choice(_STATEMENTS)[:2]))
+
+    def fact(self) -> str:
+        return self._worded(self._random.choice(_STATEMENTS)[1])[0]
+
+    def told_and_asked(self) -> tuple[str, str]:
+        """A message, and a question that it answers."""
+        message, _, question = self._worded(*self._random.choice(_STATEMENTS))
+        return message, question
+
+    def question(self) -> str:
+        """About the history. One in four asks for a list, a count or a total."""
+        if self.questions and self._random.random() < 0.75:
+            return self._random.choice(self.questions)
+        return self._worded(self._random.choice(_SUMS))[0]
 
     def request(self) -> str:
         return self._worded(self._random.choice(_REQUESTS))[0]

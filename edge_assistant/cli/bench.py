@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from edge_assistant.bench.report import comparison, read_report, table
+from edge_assistant import comparison, read_report, table
 from edge_assistant.cli.common import AsJson, Model, options, progress_bar, show, show_json
 from edge_assistant.cli.setup import chosen_model
 from edge_assistant.errors import InputError
@@ -31,7 +31,7 @@ def bench(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Time each component on made-up data, in about two minutes. Your own data is not opened.
+    """Time each component on made-up data, in a few minutes. Your own data is not opened.
 
     Example: edge-assistant bench --components summarizer,search --messages 10000
     """
@@ -41,7 +41,7 @@ def bench(
         raise InputError("Give --compare once, to compare with a new run, or twice, to compare two saved runs.")
     reports = [read_report(path) for path in compare or []]
     if len(reports) < 2:
-        from edge_assistant.bench.run import Plan, run_bench
+        from edge_assistant import Plan, run_bench
 
         plan = Plan(
             components=[name.strip() for names in components or [] for name in names.split(",")],

@@ -10,13 +10,12 @@ from edge_assistant import Memory
 from edge_assistant.bench import user
 from edge_assistant.bench.components import COMPONENTS
 from edge_assistant.bench.filling import fill
+from edge_assistant.bench.footprint import chat_peak_mb
 from edge_assistant.bench.report import comparison, read_report, table
 from edge_assistant.bench.run import Plan, run_bench
-from edge_assistant.bench.stages import Stages
 from edge_assistant.bench.synthetic import Synthetic
 from edge_assistant.errors import InputError
 from edge_assistant.inference.shipped import manifest
-from edge_assistant.memory import learning, revision
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +26,7 @@ def report(model):
 
 
 def test_every_component_is_reported(report):
-    promised = {"summarizer", "encoder", "search", "reader", "store", "prefill", "decode", "first_token"}
+    promised = {"router", "summarizer", "encoder", "search", "reader", "store", "prefill", "decode", "first_token"}
     assert promised <= set(report["components"]) == set(COMPONENTS)
     for figures in report["components"].values():
         assert 0 < figures["p50_ms"] <= figures["p95_ms"]
@@ -40,8 +39,8 @@ def test_every_component_is_reported(report):
 
 def test_the_stages_add_up_to_the_turn(report):
     stages = report["turn_stages_ms"]
-    assert {"store", "encoder", "bm25", "hnsw", "reader", "tokenize", "prefill", "summarizer"} <= set(stages)
-    assert min(stages.values()) >= 0
+    assert list(stages) == ["route_and_save", "recall", "prefill", "decode", "learn"]
+    assert min(stages.values()) > 0
     assert sum(stages.values()) == pytest.approx(report["components"]["turn"]["mean_ms"], abs=0.02)
 
 
@@ -115,23 +114,27 @@ def test_a_filled_store_is_like_a_learned_one(home):
         assert np.linalg.norm(vectors, axis=1) == pytest.approx(np.ones(300), abs=0.01)
 
 
-def test_watching_changes_nothing_and_is_undone(memory):
-    with Stages() as stages:
-        stages.watch_memory(memory)
-        memory.observe("I live in Leeds.")
-    assert [message.text for message in memory.search_messages("Leeds", rerank=False)] == ["I live in Leeds."]
-    assert {"store", "summarizer", "encoder"} <= set(stages.seconds)
-    assert learning.revise is revision.revise
-    assert "summarize" not in vars(memory.models.summarizer)
+def test_a_filled_store_leaves_nothing_to_catch_up_on(memory):
+    fill(memory, iter(Synthetic().said, None), 20, encoded=5)
+    steps = []
+    memory.catch_up(lambda *step: steps.append(step))
+    assert steps == []
+
+
+def test_peak_memory_is_a_chats_own(report, home):
+    ballast = np.ones(10**9, np.uint8)
+    assert 50 < chat_peak_mb(home, None, 16) < report["peak_memory_mb"] < ballast.nbytes / 1e6
 
 
 def test_a_reply_is_stopped_and_saved(assistant):
     chat = assistant.new_chat()
     reply = user.timed_reply(chat, "Write a long story about a dragon.", 2)
-    assert reply.first_token < reply.whole
-    assert [message.role for message in assistant.memory.store.chats.messages(chat.id)] == ["user", "assistant"]
+    assert reply.saved < reply.recalled < reply.first_token < reply.last_text < reply.whole
+    assert [message.role for message in assistant.memory.messages(chat.id)] == ["user", "assistant"]
     assert len(chat.last.reply.split()) <= 2
 
 
-def test_the_ready_made_reply_is_not_counted(assistant):
-    assert user.timed_reply(assistant.new_chat(), "What do you know about me?", 2) is None
+def test_a_reply_that_code_worded_has_no_first_token(assistant):
+    chat = assistant.new_chat()
+    assert user.timed_reply(chat, "What do you know about me?", 2).first_token is None
+    assert chat.last.reply
