@@ -11,11 +11,10 @@ from statistics import mean
 import typer
 from textblob import Word
 
-from edge_assistant.chat.transcript import Transcript
+from edge_assistant import Memory
 from edge_assistant.inference.generator import Generator
 from edge_assistant.inference.sampling import Sampler
 from edge_assistant.memory.dates import periods, with_dates
-from edge_assistant.api import Memory
 from evals.intervals import ratio_interval
 from evals.retrieval import locomo, observed
 
@@ -50,9 +49,10 @@ def reply_to(question: str, at: datetime, memory: Memory, generator: Generator, 
         f"({m.said_at.day} {m.said_at:%B %Y}) {with_dates(m.text, periods(m.text, m.said_at))}\n"
         for m in sorted(memory.search_messages(question, top, at), key=lambda message: message.id)
     )
-    transcript = Transcript(generator, _SYSTEM)
-    transcript.resume(_EXAMPLES)
-    prompt = [*transcript.tokens(), *transcript.exchange(notes, f"Question: {question}").tokens]
+    prompt = [*generator.before_system, *generator.encode(_SYSTEM), *generator.before_first]
+    for asked, answer in _EXAMPLES:
+        prompt += [*generator.encode(asked), *generator.before_reply, *generator.encode(answer), *generator.before_user]
+    prompt += [*generator.encode(f"{notes}Question: {question}"), *generator.before_reply]
     return "".join(text for _, text in generator.generate(prompt, Sampler(), limit=24)).strip().split("\n")[0]
 
 

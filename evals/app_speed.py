@@ -6,7 +6,6 @@ import select
 import subprocess
 import sys
 import termios
-from datetime import UTC, datetime
 from pathlib import Path
 from shutil import copytree
 from statistics import median
@@ -15,10 +14,11 @@ from time import perf_counter, sleep
 
 import typer
 
+from edge_assistant import Memory
 from edge_assistant.bench.components import timed
+from edge_assistant.bench.filling import add_chat
 from edge_assistant.bench.run import percentiles_ms
 from edge_assistant.bench.synthetic import Synthetic
-from edge_assistant.api import Memory
 
 _COMMAND = [sys.executable, "-m", "edge_assistant"]
 _COMMANDS = (["--help"], ["memories", "list"], ["memories", "search", "pets"], ["ask", "Where do I live?"])
@@ -86,10 +86,8 @@ def main(store: Path | None = None, chat_messages: int = 0, model: str = "qualit
         home, text = Path(folder), Synthetic()
         if store:
             copytree(store, home, dirs_exist_ok=True)
-        with Memory.open(home) as memory, memory.store.db.transaction():
-            for i in range(chat_messages):
-                memory.store.chats.add_message("long", ("user", "assistant")[i % 2], text.message(), datetime.now(UTC))
-            memory.store.db.rows("UPDATE messages SET learned = 1, indexed = 1 WHERE NOT learned")
+        with Memory.open(home) as memory:
+            add_chat(memory, (text.message() for _ in range(chat_messages)))
         for arguments in _COMMANDS:
             line = [*_COMMAND, "--home", folder, *arguments]
             seconds = median(timed(subprocess.run, line, capture_output=True, check=True) for _ in range(3))

@@ -1,14 +1,14 @@
-"""Whether a long chat slows down: first token, decode rate and memory by turn, through several full contexts."""
+"""Whether a long chat slows down: first token by turn, and peak memory, through several full contexts."""
 
-import resource
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 import typer
 
+from edge_assistant import Assistant
+from edge_assistant.bench.footprint import own_peak_mb
 from edge_assistant.bench.user import timed_reply
-from edge_assistant.chat.assistant import Assistant
 from edge_assistant.export.public_data import PublicData
 
 _SPAN = 10  # Turns
@@ -21,15 +21,16 @@ def main(data: Path, model: str = "quality", turns: int = 200, pieces: int = 8) 
         chat, waits, lengths = assistant.new_chat(), [], []
         timed_reply(chat, "Hello", pieces)
         for text in texts[:turns]:
-            if reply := timed_reply(chat, text, pieces):
-                waits.append(reply.first_token)
-                lengths.append(len(assistant.generator.tokens))
+            wait = timed_reply(chat, text, pieces).first_token
+            if wait and chat.last and chat.last.done:
+                waits.append(wait)
+                lengths.append(chat.last.done.usage.prompt_tokens)
     peak = lengths.index(max(lengths))
     for name, end in (("first", _SPAN), ("fullest", peak + 1), ("last", len(waits))):
         span = slice(max(0, end - _SPAN), end)
         print(f"{name} ten turns: first token {1000 * median(waits[span]):.0f} ms, up to {max(lengths[span])} tokens")
     print(f"slowest of {len(waits)} turns: {1000 * max(waits):.0f} ms")
-    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6:.0f} MB")  # Linux counts KiB.
+    print(f"peak memory: {own_peak_mb()} MB")
 
 
 if __name__ == "__main__":

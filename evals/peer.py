@@ -20,7 +20,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import datetime
 from enum import StrEnum
 from functools import partial
@@ -36,24 +36,23 @@ import llama_cpp
 import numpy as np
 import typer
 
-from edge_assistant.bench.components import timed
+from edge_assistant import Assistant, Chat, Memory
+from edge_assistant.bench.components import first_prompt, timed
 from edge_assistant.bench.run import describe_machine, percentiles_ms
 from edge_assistant.bench.user import timed_reply, type_out
-from edge_assistant.chat.assistant import Assistant
-from edge_assistant.chat.chat import Chat
-from edge_assistant.chat.prompt import system_text
-from edge_assistant.chat.transcript import Transcript
 from edge_assistant.export.public_data import PublicData, read_rows
 from edge_assistant.inference.generator import Generator
 from edge_assistant.inference.sampling import Sampler
-from edge_assistant.api import Memory
 from edge_assistant.paths import generator_folder
 
 app = typer.Typer(rich_markup_mode=None)
 Side = Callable[[str], float | None]  # Measures one message. None if the generator wrote nothing.
 _GREETING = "Hello."  # An untimed first turn, so that each side has read its system prompt.
+_ANSWER_TOKENS = 64  # Where both sides' whole answers are cut off.
 _STORIES = [f"Write a long story about a {who}." for who in ("lighthouse keeper", "lost robot", "night train")]
 _SHORT = ["Name the capital of Peru.", "How many legs has a spider?", "Which planet is the largest?"]
+# The peer's is one line, since it keeps no cache of ours between processes, and needs none of our rules.
+_PEER_SYSTEM = "You are a helpful assistant who remembers what the user has told you. Answer briefly."
 # No search and no store, which favours the peer.
 _COLD_PEER = """
 import sys, llama_cpp
@@ -69,6 +68,7 @@ class Part(StrEnum):
     TYPED = "typed"
     LINE = "line"
     PASTE = "paste"
+    ANSWER = "answer"
     DECODE = "decode"
     COLD = "cold"
     KL = "kl"
@@ -84,26 +84,39 @@ class PeerChat:
 
     def __init__(self, llama: llama_cpp.Llama, generator: Generator, memory: Memory, limit: int) -> None:
         self._llama, self._memory, self._limit = llama, memory, limit
-        self._transcript = Transcript(generator, system_text(""))
+        self._words = generator
+        self._tokens = [*generator.before_system, *generator.encode(_PEER_SYSTEM), *generator.before_first]
         self.read: list[int] = []  # The length of each turn's new prompt.
 
     def first_token(self, text: str) -> float | None:
-        started, first = perf_counter(), None
+        return next(iter(self._reply(text)), None)
+
+    def whole_answer(self, text: str) -> float | None:
+        return max(self._reply(text), default=None)
+
+    def _reply(self, text: str) -> list[float]:
+        """The seconds until each token."""
+        started, times = perf_counter(), []
         notes = "".join(f"- {found.text}\n" for found in self._memory.search_messages(text, 3, rerank=False))
-        exchange = self._transcript.exchange(f"I told you earlier:\n{notes}\n", text)
-        self.read.append(len(exchange.tokens))
-        for token in peer_tokens(self._llama, [*self._transcript.tokens(), *exchange.tokens], self._limit):
-            first = first or perf_counter() - started
-            exchange.tokens.append(token)
-        self._transcript.exchanges.append(exchange)
-        return first
+        message = [*self._words.encode(f"I told you earlier:\n{notes}\n{text}"), *self._words.before_reply]
+        self.read.append(len(message))
+        self._tokens += message
+        for token in peer_tokens(self._llama, self._tokens.copy(), self._limit):
+            times.append(perf_counter() - started)
+            self._tokens.append(token)
+        self._tokens += self._words.before_user
+        return times
 
 
 def our_first_token(chat: Chat, limit: int, text: str, *, typed: bool = False) -> float | None:
     if typed:
         type_out(chat, text)
-    reply = timed_reply(chat, text, limit)
-    return reply.first_token if reply else None
+    return timed_reply(chat, text, limit).first_token
+
+
+def our_whole_answer(chat: Chat, text: str) -> float:
+    type_out(chat, text)
+    return timed_reply(chat, text, _ANSWER_TOKENS).last_text
 
 
 def alternate(sides: dict[str, Side], texts: Sequence[str]) -> dict[str, list[float | None]]:
@@ -119,7 +132,7 @@ def alternate(sides: dict[str, Side], texts: Sequence[str]) -> dict[str, list[fl
 
 
 def report(title: str, ours: Sequence[float | None], peer: Sequence[float | None]) -> None:
-    """Over the turns in which both generators wrote: our ready-made "never told" reply is left out."""
+    """Over the turns in which both generators wrote: a reply that our code worded has no first token."""
     if not (pairs := [(a, b) for a, b in zip(ours, peer, strict=True) if a and b]):
         print(f"{title}: no turn in which both generators wrote")
         return
@@ -161,6 +174,15 @@ class Match(ExitStack):
     def assistant(self) -> Assistant:
         return self.enter_context(Assistant.open(self.home(), self.model))
 
+    def generator(self) -> Generator:
+        return self.enter_context(closing(Generator(self.model, threads=self.threads)))
+
+    def peer(self, assistant: Assistant, limit: int) -> PeerChat:
+        memory = self.enter_context(Memory.open(self.home()))
+        peer = PeerChat(self.llama(), assistant.writer.load().result(), memory, limit)
+        peer.first_token(_GREETING)
+        return peer
+
     def llama(self, **options: Any) -> llama_cpp.Llama:
         options |= {"n_threads": self.threads, "n_threads_batch": self.threads}
         llama = llama_cpp.Llama(str(self.gguf), n_ctx=4096, seed=0, verbose=False, **options)
@@ -175,20 +197,23 @@ class Match(ExitStack):
             chat = assistant.new_chat()
             timed_reply(chat, _GREETING, self.limit)
             sides[part] = partial(our_first_token, chat, self.limit, typed=part == Part.TYPED)
-        peer = PeerChat(self.llama(), assistant.generator, self.enter_context(Memory.open(self.home())), self.limit)
-        peer.first_token(_GREETING)
+        peer = self.peer(assistant, self.limit)
         results = alternate(sides | {"peer": peer.first_token}, texts)
         for part in parts:
             report(f"first token, {part}", results[part], results["peer"])
         print(f"  the peer read a median of {median(peer.read[1:]):.0f} new tokens a turn")
 
+    def answers(self, questions: Sequence[str]) -> None:
+        """From Enter to the last word, for typed questions. Every answer counts, whether right or wrong."""
+        assistant = self.assistant()
+        chat, peer = assistant.new_chat(), self.peer(assistant, _ANSWER_TOKENS)
+        timed_reply(chat, _GREETING, self.limit)
+        results = alternate({"ours": partial(our_whole_answer, chat), "peer": peer.whole_answer}, questions)
+        report("whole answer, typed", results["ours"], results["peer"])
+
     def decode(self) -> None:
-        generator, llama = self.assistant().generator, self.llama()
-        transcript, sampler = Transcript(generator, system_text("")), Sampler(temperature=0.2, seed=0)
-
-        def prompt(text: str) -> list[int]:
-            return [*transcript.tokens(), *transcript.exchange("", text).tokens]
-
+        generator, llama, sampler = self.generator(), self.llama(), Sampler(temperature=0.2, seed=0)
+        prompt = partial(first_prompt, generator)
         sides: dict[str, Side] = {
             "ours": lambda text: seconds_a_token(generator.generate(prompt(text), sampler, limit=3 * self.limit)),
             "peer": lambda text: seconds_a_token(peer_tokens(llama, prompt(text), 3 * self.limit)),
@@ -218,7 +243,7 @@ class Match(ExitStack):
 
         commands = {
             "ours": ["-m", "edge_assistant", "--home", str(self.home()), "say", "--model", self.model],
-            "peer": ["-c", _COLD_PEER, str(self.gguf), str(self.threads), system_text("")],
+            "peer": ["-c", _COLD_PEER, str(self.gguf), str(self.threads), _PEER_SYSTEM],
         }
         results = alternate({name: partial(run, name, command) for name, command in commands.items()}, _SHORT)
         report("cold process, first token", results["ours"], results["peer"])
@@ -229,7 +254,7 @@ class Match(ExitStack):
 
         ours: list[float] = []
         peer: list[float] = []
-        chats, generator, llama = reference(self.model, data), self.assistant().generator, self.llama(logits_all=True)
+        chats, generator, llama = reference(self.model, data), self.generator(), self.llama(logits_all=True)
         for tokens, expected in chats:
             llama.reset()
             llama.eval(tokens)
@@ -260,13 +285,20 @@ def compare(
             for said in case["history"]:
                 memory.observe(said["message"], at=datetime.fromisoformat(said["at"]))
         (match.history / "settings.toml").write_text(f"threads = {threads}\nseed = 0\n", "utf-8")
+        questions = [question["message"] for question in case["questions"][:turns]]
         if chats := [name for name in (Part.TYPED, Part.LINE) if name in parts]:
             with match:
-                match.chat(chats, [question["message"] for question in case["questions"][:turns]])
+                match.chat(chats, questions)
         if Part.PASTE in parts:
             with match:
                 match.chat([Part.PASTE], pastes(data, paste_words))
-        for name, run in ((Part.DECODE, match.decode), (Part.COLD, match.cold), (Part.KL, partial(match.kl, data))):
+        others: dict[Part, Callable[[], None]] = {
+            Part.ANSWER: partial(match.answers, questions),
+            Part.DECODE: match.decode,
+            Part.COLD: match.cold,
+            Part.KL: partial(match.kl, data),
+        }
+        for name, run in others.items():
             if name in parts:
                 with match:
                     run()

@@ -15,12 +15,12 @@ import torch
 import typer
 from transformers import AutoModel, AutoTokenizer
 
+from edge_assistant import Memory
 from edge_assistant.export.encoder.examples import conversations
 from edge_assistant.export.encoder.export import ENCODER, REVISION
 from edge_assistant.export.encoder.train import vectors
 from edge_assistant.export.public_data import PublicData
 from edge_assistant.export.training import DEVICE
-from edge_assistant.api import Memory
 from evals.harness import MODELS
 
 _NAMES = ("Anna", "Ben", "Cara", "Dev", "Eli", "Fay", "Gus", "Hana")  # Few, so that a name does not give a chat away.
@@ -84,7 +84,8 @@ def msc(data: Path) -> Iterator[History]:
 def observed(history: History, work: Path) -> Iterator[Memory]:
     with Memory.open(work / history.name) as opened:
         memory = Memory(opened.store, opened.settings, MODELS)
-        for text, at, chat in history.messages[memory.store.db.value("SELECT count(*) FROM messages") :]:
+        saved = sum(chat.messages for chat in memory.chats())
+        for text, at, chat in history.messages[saved:]:
             memory.observe(text, at=at, chat=chat)
         yield memory
 

@@ -21,12 +21,13 @@ from typing import Annotated
 import numpy as np
 import typer
 
+from edge_assistant import Memory
 from edge_assistant.bench.components import timed
 from edge_assistant.bench.filling import fill
 from edge_assistant.bench.run import percentiles_ms
 from edge_assistant.bench.synthetic import Said
 from edge_assistant.export.public_data import PublicData
-from edge_assistant.api import Memory, moment
+from edge_assistant.text import moment
 
 _CHUNK = 20_000
 
@@ -54,7 +55,7 @@ def share_of_exact(memory: Memory, queries: Sequence[str]) -> float:
     passages = memory.store.passages
     vectors = np.stack([memory.models.encoder.question(query) for query in queries])
     best = np.full((len(queries), 10), -np.inf)
-    for start in range(1, memory.store.db.value("SELECT max(id) FROM passage_entries") + 1, _CHUNK):
+    for start in range(1, passages.stamp() + 1, _CHUNK):
         stored = np.stack([entry.vector for entry in passages.fetch(range(start, start + _CHUNK))])
         best = np.partition(np.hstack([best, vectors @ stored.T]), -10)[:, -10:]
     return mean(
@@ -72,17 +73,21 @@ def report(title: str, call: Callable[[str], object], texts: Sequence[str]) -> N
     )
 
 
+def recall(memory: Memory, text: str) -> None:
+    memory.recaller.gather(memory.recaller.route(text, moment()))
+
+
 def measure(home: Path, queries: Sequence[str], messages: Sequence[str]) -> None:
     started = perf_counter()
     with Memory.open(home) as memory:
         print(f"  open: {1000 * (perf_counter() - started):,.1f} ms")
-        for name in ("encoder", "ranker", "reader", "summarizer"):
+        for name in ("router", "encoder", "ranker", "reader", "summarizer"):
             getattr(memory.models, name)
         for name, entries in (("messages", memory.store.passages), ("facts", memory.store.fact_entries)):
             print(f"  loading the index of {name}, at first use: {1000 * timed(entries.index.sync):,.0f} ms")
         report("candidate search, with encoding", partial(memory.search_messages, rerank=False), queries)
         report("reranked search", memory.search_messages, queries)
-        report("a turn's recall", partial(memory.recaller.recall, at=moment(None)), queries)
+        report("a turn's recall", partial(recall, memory), queries)
         print(f"  HNSW's share of the exact top 10: {share_of_exact(memory, queries):.1%}")
         report("observe", partial(memory.observe, chat="observed"), messages)
         started = perf_counter()

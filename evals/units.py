@@ -9,7 +9,7 @@ import numpy as np
 import typer
 from numpy.typing import NDArray
 
-from edge_assistant.api import Memory
+from edge_assistant import Memory
 from evals.retrieval import SOURCES, observed
 
 
@@ -18,7 +18,7 @@ def units(memory: Memory) -> dict[str, dict[int, NDArray[np.float32]]]:
     store = memory.store
     found: dict[str, dict[int, NDArray[np.float32]]] = defaultdict(dict)
     for chat in memory.chats():
-        messages = [message.id for message in store.chats.where("chat_id = ?", chat.id)]
+        messages = [message.id for message in memory.messages(chat.id)]
         facts = [fact for id_ in messages for fact in store.facts.mentioned_in(id_)]
         if passages := [entry.vector for entry in store.passages.fetch(messages, by="owner_id")]:
             found["message with its facts"][chat.id] = np.stack(passages)
@@ -36,7 +36,8 @@ def main(name: str, data: Path, work: Path, every: int = 1) -> None:
     shares = defaultdict(list)
     for history in islice(SOURCES[name](data), 0, None, every):
         with observed(history, work) as memory:
-            kinds, messages = units(memory), memory.store.chats.where("true")
+            kinds = units(memory)
+            messages = [message for chat in memory.chats() for message in memory.messages(chat.id)]
             for question, _, evidence in history.questions:
                 asked = memory.models.encoder.question(question)
                 wanted = {message.chat_id for message in messages if message.text in evidence}
