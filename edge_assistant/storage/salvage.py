@@ -60,6 +60,8 @@ def is_sound(path: Path) -> bool:
             db.execute("BEGIN")
             if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
                 return not db.execute("PRAGMA user_version").fetchone()[0]
+            if path.stat().st_size % db.execute("PRAGMA page_size").fetchone()[0]:
+                return False  # SQLite would read the rest of a cut last page as zeros.
             # Newer SQLite checks the word tables too, but those are derived, and can be made again.
             faults = [line for (line,) in db.execute("PRAGMA integrity_check") if "fts5" not in line.lower()]
             if set(faults) - {"ok"} or db.execute("PRAGMA foreign_key_check").fetchone():

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from edge_assistant import Memory
@@ -75,3 +77,15 @@ def test_damaged_models_and_settings_are_named(stocked, tmp_path, monkeypatch):
     assert "Reinstall" in failed["models"]
     assert "setup" in failed["generator"]
     assert "threads" in failed["settings"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_cut_database_is_salvaged_and_searched_again(stocked, seed):
+    path = stocked / "memory.db"
+    whole = path.read_bytes()
+    path.write_bytes(cut := whole[: random.Random(seed).randrange(len(whole))])
+    assert "failed" not in [finding.status for finding in examine(stocked, "not/built", agree=lambda _: True)]
+    assert [statuses(stocked)[name] for name in ("database", "search", "damaged copies")] == ["ok", "ok", "note"]
+    with Memory.open(stocked) as memory:
+        expected = ["I live in Leeds."] if b"I live in Leeds.[]" in cut else []
+        assert [fact.text for fact in memory.search_facts("home", rerank=False)] == expected
