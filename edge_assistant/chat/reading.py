@@ -41,7 +41,7 @@ _PART_SUMMARY = f"Write at most two short sentences, with the main facts and no 
 _PART_TOKENS = 90
 _PLAINLY_ABOUT_IT = -3.0  # The ranker's logit at which the document takes what might be for memory, or mere chat.
 _SURE, _ABSENT = 4.0, -3.0  # The answerer's margins. Between them, the generator decides.
-# The answerer does not know that "I" is a lease's tenant or a letter's writer, and so finds no answer where there is one.
+# The answerer does not know that "I" is a lease's tenant or a letter's writer, and so misses such answers.
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur)\b|\bi\s")
 _TAG = re.compile(r"<(?=\s*/?\s*(?:memory|note|document|calc)\b)", re.IGNORECASE)
 
