@@ -2,11 +2,12 @@
 
 import random
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from edge_assistant.export.marked import fields, plain, read_blocks, share, spans
+from edge_assistant.export.marked import Record, fields, plain, read_blocks, share, spans
 from edge_assistant.export.public_data import PublicData, read_rows
 from edge_assistant.export.reader import corpus
 from edge_assistant.export.reader.corpus import typed
@@ -25,7 +26,7 @@ _AMOUNTS = {"total", "most", "least", "average"}
 _PRETENDED = ("hypothetical", "role_play", "pasted_text")
 _CLAUSE = re.compile(r"\b(?:I|I'm|My|my) [^.,!?\n\"]{8,60}")
 _ENDINGS = (" on Friday 15 May 2026.", " in March 2024.", " on Monday 2 November 2026.")
-_VERIFIED = 1100  # True facts in an epoch, from the chats and again from single messages. Most get a false twin.
+_VERIFIED = 800  # True facts in an epoch, from the chats, and half as many from single messages. Most get a false twin.
 
 
 class Block(NamedTuple):
@@ -43,10 +44,22 @@ def blocks(folder: str, *, set_aside: bool) -> list[Block]:
     ]
 
 
-def _unrelated(block: Block, texts: Sequence[str], rng: random.Random) -> str:
-    """A text that shares no word with the block's heads, and so is all but sure to be a miss."""
-    words = content_words(" ".join(block.heads))
-    return next(text for text in iter(lambda: rng.choice(texts), None) if not words & content_words(text))
+class Strangers:
+    """Draws blocks on other topics. Their rows, as misses, keep a row's own look from deciding its score."""
+
+    def __init__(self, blocks: Sequence[Block], rng: random.Random) -> None:
+        self.blocks, self.rng = blocks, rng
+        counts = Counter(word for block in blocks for word in content_words(" ".join(block.heads)))
+        self.common = {word for word, count in counts.items() if count > max(3, len(blocks) / 30)}
+
+    def _topic(self, *texts: str) -> set[str]:
+        return content_words(" ".join(texts)) - self.common
+
+    def head(self, block: Block, row: str, kind: str = "") -> str:
+        """Another block's head, of this kind if there is one, which shares no topic word with the block or the row."""
+        topic, drawn = self._topic(*block.heads, row), self.rng.choices(self.blocks, k=12)
+        heads = [head for other in drawn if not topic & self._topic(*other.heads) for head in other.heads]
+        return next((head for head in heads if head.startswith(kind)), heads[0] if heads else "")
 
 
 class Judgements:
@@ -61,7 +74,6 @@ class Judgements:
         self.requests = [text for text in corpus.chatter("task", "knowledge_question") if len(text) < 70]
         general = [one for one in messages() if one.ask == "none" and len(one.text) < 120]
         self.carefree = [one.text for one in general if not _touches_health(one.flags)]
-        self.texts = [plain(text) for block in (*self.tallied, *self.forgotten) for _, text in block.rows]
 
     def epoch(self) -> Iterator[Pair]:
         verified = (self.supports, self.own_words, self.real_errors)
@@ -69,15 +81,18 @@ class Judgements:
             yield from pairs()
 
     def tallies(self) -> Iterator[Pair]:
-        rng = self.rng
+        rng, strangers = self.rng, Strangers(self.tallied, self.rng)
         for block in self.tallied:
             questions = [fields(head) for head in block.heads]
             kinds = {kind for kind, _ in questions}
             for sign, row in block.rows:
-                for kind, question in rng.sample(questions, len(questions) if sign == "~" else min(len(questions), 2)):
+                count = {"+": 2, "~": 4, "-": rng.choice([1, 1, 2])}[sign]
+                for kind, question in rng.choices(questions, k=count) if sign == "~" else _some(questions, count, rng):
                     yield _tally(typed(question, rng), kind, kinds, sign, self._padded(row))
-            for texts in (self.texts, self.texts, rng.choice([self.texts, self.requests])):
-                yield Pair(rng.choice(questions)[1], _unrelated(block, texts, rng), judged={"counts": 0})
+                    for _ in range(rng.choice([1, 1, 2]) if sign == "+" else rng.random() < 0.1):
+                        if other := strangers.head(block, row, kind):
+                            yield Pair(typed(fields(other)[1], rng), plain(self._padded(row)), judged={"counts": 0})
+            yield Pair(rng.choice(questions)[1], rng.choice(self.requests), judged={"counts": 0})
 
     def _padded(self, row: str) -> str:
         """As a row may be stored: inside a longer message, or with its date."""
@@ -87,16 +102,14 @@ class Judgements:
         return row[:-1] + self.rng.choice(_ENDINGS) if draw < 0.16 and row[0].isupper() and row[-1] == "." else row
 
     def reveals(self) -> Iterator[Pair]:
-        rng = self.rng
+        rng, strangers = self.rng, Strangers(self.forgotten, self.rng)
         for block in self.forgotten:
-            unrelated = [("-", _unrelated(block, texts, rng)) for texts in (self.texts, self.texts, self.carefree)]
-            for sign, sentence in [*block.rows, *unrelated]:
+            for sign, sentence in [*block.rows, ("-", rng.choice(self.carefree))]:
                 target = rng.choice(block.heads)
-                yield Pair(
-                    sentence,
-                    typed(target.rstrip("."), rng) if rng.random() < 0.4 else target,
-                    judged={"reveals": int(sign == "+")},
-                )
+                worded = typed(target.rstrip("."), rng) if rng.random() < 0.4 else target
+                yield Pair(sentence, worded, judged={"reveals": int(sign == "+")})
+                if sign == "+" and rng.random() < 0.7 and (other := strangers.head(block, sentence)):
+                    yield Pair(sentence, other, judged={"reveals": 0})
             if rng.random() < 0.4:
                 yield Pair(rng.choice(block.heads), rng.choice(block.heads), judged={"reveals": 1})
 
@@ -104,10 +117,11 @@ class Judgements:
         rng = self.rng
         for block in self.heeded:
             for sign, fact in block.rows:
-                for request in rng.sample(block.heads, min(3, len(block.heads))):
+                for request in _some(block.heads, 3, rng):
                     yield Pair(typed(request, rng), fact, judged={"bears": int(sign == "+")})
-            yield Pair(rng.choice(self.carefree), rng.choice(block.rows)[1], judged={"bears": 0})
-            yield Pair(rng.choice(block.heads), rng.choice(self.requests), judged={"bears": 0})
+                if sign == "+" and rng.random() < 0.7:
+                    yield Pair(rng.choice(self.carefree), fact, judged={"bears": 0})
+            yield Pair(rng.choice(block.heads), rng.choice(self.carefree), judged={"bears": 0})
 
     def supports(self) -> Iterator[Pair]:
         rng = self.rng
@@ -123,7 +137,7 @@ class Judgements:
             for fact in one.facts
         ]
         for pool, count in ((in_chats, _VERIFIED), (alone, _VERIFIED // 2)):
-            for source, fact, siblings in rng.sample(pool, min(count, len(pool))):
+            for source, fact, siblings in _some(pool, count, rng):
                 yield _verified(source, fact, true=True)
                 if rng.random() < 0.85 and (false := corrupted(fact, evidence(source, fact), siblings, rng)):
                     yield _verified(source, false, true=False)
@@ -165,6 +179,10 @@ class Judgements:
     def _later(self, fact: str, turn: Turn) -> str:
         """The bare message is read when no good fact was drawn from it."""
         return statement(fact, turn.message) if fact and self.rng.random() < 0.67 else turn.message
+
+
+def _some(items: Sequence[Record], count: int, rng: random.Random) -> list[Record]:
+    return rng.sample(items, min(count, len(items)))
 
 
 def _touches_health(flags: dict[str, bool]) -> bool:
