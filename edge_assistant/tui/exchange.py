@@ -82,7 +82,8 @@ def _message(text: str) -> Content:
 
 
 def _words(row: Row) -> str:
-    return one_line(row.text, 300) + " (since changed)" * row.outdated
+    note = f" ({one_line(row.source, 60)})" if row.source else ""
+    return one_line(row.text, 300) + note + " (since changed)" * row.outdated
 
 
 def _recalled(rows: Sequence[Row]) -> list[Labelled]:

@@ -46,12 +46,16 @@ def _dated(row: Row) -> Labelled:
 
 
 def _with_source(memory: "Memory", row: Row) -> list[Labelled]:
-    """The message is left out where the row is all of it."""
     label, text = _dated(row)
-    source = "A fact that you wrote." if row.fact and row.fact.own else ""
-    if message := memory.message(row.message_id):
-        speaker = "You" if message.role == "user" else "I"
-        is_all = message.without_secrets == row.text
-        source = f"{speaker} said this." if is_all else f"{speaker} said: “{one_line(message.without_secrets, 300)}”"
-    notes = [note for note in (source, "It has since changed." * row.outdated) if note]
+    notes = filter(None, [_source(memory, row), "It has since changed." * row.outdated])
     return [(label, text), *(labelled(" " * label.cell_length, "", note) for note in notes)]
+
+
+def _source(memory: "Memory", row: Row) -> str:
+    """The message is not quoted again where the row is all of it."""
+    message = memory.message(row.message_id)
+    if message is None:
+        return "A fact that you wrote." if row.fact and row.fact.own else ""
+    speaker = "You said" if message.role == "user" else "I said"
+    origin, words = f"Your note {row.source} says" if row.source else speaker, message.without_secrets
+    return f"{origin} this." if words == row.text else f"{origin}: “{one_line(words, 300)}”"
