@@ -4,21 +4,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from edge_assistant.chat.tags import CALCULATION, HINT, RECALLED, tagged
 from edge_assistant.memory.dates import spoken
 from edge_assistant.recall import wording
 from edge_assistant.recall.evidence import Evidence, Row, Standing
 from edge_assistant.recall.intent import Intent
 
-CALCULATION = "<calc>"
 # Setup reads these once and keeps their cache, so their length costs no waiting.
 FIXED = """\
 You are Edge Assistant, a warm and practical assistant that runs offline on the user's laptop and remembers what they \
 tell you. You are not the user: their name, family and life are theirs, so speak to them as "you".
-You speak every language. Answer first, plainly and briefly, in the language of their message. \
-Do what is asked, without preamble or disclaimers.
-A message may come with a memory or a note, which the user does not see. Use a memory only where it bears on the \
+A message may come with a recalled memory or a hint, which the user does not see. Use a memory only where it bears on the \
 message. Never invent anything about the user's life.
 You cannot send, book, call, browse, set reminders or erase memories, so never say that you did or will.
+You speak every language, and always reply in that of the message.
+Give the one best answer or trick first, in at most four plain sentences, with no preamble, apology or disclaimer. \
+Write more, or a list, only when asked. Your style:
+Q: how do i get candle wax off my tablecloth
+A: Freeze it and crack off what you can, then iron the rest between paper towels on low heat. Wash as usual.
+Q: what's my screen resolution? im on a mac
+A: Open System Settings, then Displays, and it is shown there.
+Q: ugh, locked myself out
+A: What a pain. Try whoever has a spare key first, then your landlord, before you pay for a locksmith.
 A calculator works out sums for you. Only set them up, like these:
 12.5% service on a bill of 64 <calc>64 * 12.5 / 100</calc>
 90 with 30% off <calc>90 * (1 - 30 / 100)</calc>
@@ -85,13 +92,13 @@ def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instruc
 
 
 def framed(said: str, notes: str, hint: str) -> Exchange:
-    before = f"<memory>\n{notes}\n</memory>\n" if notes else ""
-    return Exchange(said, notes=before, hint=f"\n<note>{hint}</note>" if hint else "")
+    before = tagged(RECALLED, f"\n{notes}\n") + "\n" if notes else ""
+    return Exchange(said, notes=before, hint="\n" + tagged(HINT, hint) if hint else "")
 
 
 def worked_out(expression: str, result: str) -> str:
     """How a reply begins once code has done its sum. The user does not see this part."""
-    return f"{CALCULATION}{expression}</calc> = {result}\nAnswer:"
+    return f"{tagged(CALCULATION, expression)} = {result}\nAnswer:"
 
 
 def _quoted(heading: str, rows: Sequence[Row]) -> str:

@@ -7,13 +7,19 @@ from time import perf_counter
 
 from edge_assistant.chat.calculator import is_grounded, states, work_out
 from edge_assistant.chat.events import Done, Event, Text, Turn, Usage
-from edge_assistant.chat.prompt import CALCULATION, Exchange, Prompt, worked_out
+from edge_assistant.chat.prompt import Exchange, Prompt, worked_out
+from edge_assistant.chat.tags import CALCULATION, Untagged
 from edge_assistant.chat.writer import Sampling, Writer, Writing
 from edge_assistant.recall import wording
 from edge_assistant.recall.evidence import Evidence
 from edge_assistant.recall.intent import Intent
 
 _CALCULATION_TOKENS = 64
+_UNASKED_SUMS = 4
+
+
+def _continued(prompt: Prompt, written: str) -> Prompt:
+    return replace(prompt, now=replace(prompt.now, reply=prompt.now.reply + written))
 
 
 class Reply:
@@ -60,29 +66,47 @@ class Reply:
         result = None
         if "maths" in intent.flags:
             prompt, result = self._calculated(prompt, intent.at.date())
-        written = ""
-        for piece in self._generated(prompt, self._sampling):
-            shown = piece if written.strip() else piece.lstrip()
-            written += piece
-            self.exchange = replace(prompt.now, reply=prompt.now.reply + written)
-            if shown:
-                yield Text(shown, generated=True)
-        if result and not states(written, result):
+        yield from self._written(prompt, intent.at.date())
+        if result and not states(self.turn.reply, result):
             yield Text(f"\n\nWorked out exactly: {result}.")
+
+    def _written(self, prompt: Prompt, today: date) -> Iterator[Text]:
+        """Where the generator sets up a sum unasked, the user sees its result, and the reply goes on from there."""
+        written = ""
+        for _ in range(1 + _UNASKED_SUMS):
+            pieces = Untagged(self._generated(_continued(prompt, written), self._sampling))
+            for piece in pieces:
+                shown = piece if written.strip() else piece.lstrip()
+                written += piece
+                self.exchange = _continued(prompt, written).now
+                if shown:
+                    yield Text(shown, generated=True)
+            if pieces.tag != CALCULATION:
+                return
+            expression = self._set_up(_continued(prompt, written), "")
+            result = work_out(expression, today) or expression
+            written += result
+            self.exchange = _continued(prompt, written).now
+            yield Text(result)
 
     def _calculated(self, prompt: Prompt, today: date) -> tuple[Prompt, str | None]:
         """The generator sets the sum up, and code works it out. Returns the prompt to carry on, and the result."""
         said = " ".join(f"{one.notes} {one.said} {one.reply}" for one in (*prompt.earlier[-3:], prompt.now))
         for start in ("", "convert("):  # Left alone, it often converts units by factors that it misremembers.
-            asking = replace(prompt, now=replace(prompt.now, reply=CALCULATION + start))
-            written = "".join(self._generated(asking, Sampling(0, limit=_CALCULATION_TOKENS, until="<")))
-            expression = start + written.partition("<")[0].partition("=")[0].strip()
+            expression = self._set_up(prompt, start)
             result = work_out(expression, today)
             if result and is_grounded(expression, said):
-                return replace(prompt, now=replace(prompt.now, reply=worked_out(expression, result))), result
+                return _continued(prompt, worked_out(expression, result)), result
         return prompt, None
 
+    def _set_up(self, prompt: Prompt, start: str) -> str:
+        sampling = Sampling(0, limit=_CALCULATION_TOKENS, until="<")
+        written = "".join(self._generated(_continued(prompt, CALCULATION + start), sampling))
+        return start + written.partition("<")[0].partition("=")[0].strip()
+
     def _generated(self, prompt: Prompt, sampling: Sampling) -> Iterator[str]:
+        if self._writing:  # It may have been left at a tag.
+            self._writing.stop()
         self._writing = writing = self._writer.write(prompt, sampling)
         if self._stopped:  # Another thread may have stopped it a moment too early to find it.
             writing.stop()

@@ -20,7 +20,8 @@ from torch import Tensor, nn
 from transformers import AutoModelForCausalLM
 
 from edge_assistant.chat.calculator import work_out
-from edge_assistant.chat.prompt import CALCULATION, FIXED, Exchange, exchange_for, system_text, worked_out
+from edge_assistant.chat.prompt import FIXED, Exchange, exchange_for, system_text, worked_out
+from edge_assistant.chat.tags import CALCULATION
 from edge_assistant.export.generator.checkpoint import Checkpoint
 from edge_assistant.export.generator.template import turn_format
 from edge_assistant.export.generator.tokenizer import original_tokenizer, piecewise
