@@ -24,6 +24,7 @@ from edge_assistant.storage.store import Store
 from edge_assistant.text import checked, moment, whole_characters
 
 MAX_FACT = 500  # Characters
+_MAX_REQUEST = 400
 _LOST = "The database holds less than it did, though nothing was forgotten. Run: edge-assistant doctor"
 
 
@@ -94,22 +95,38 @@ class Memory:
         return self.store.erasures()
 
     def observe(
-        self, message: str, previous: str | None = None, at: datetime | None = None, chat: object = None
+        self,
+        message: str,
+        previous: str | None = None,
+        at: datetime | None = None,
+        chat: object = None,
+        *,
+        as_message: bool = False,
     ) -> list[Fact]:
-        """Save a user's message durably, and return the new facts learned from it."""
+        """Save a user's message durably, and return the new facts learned from it.
+
+        `as_message` is the user's word that it is no request to forget.
+        """
         text, at = checked(message), moment(at)
-        if self.is_request_to_forget(text):
+        if not as_message and self.is_request_to_forget(text):
             warnings.warn("A request to forget is not saved, and erased nothing. Use Memory.forget.", stacklevel=2)
             return []
         label = None if chat is None else whole_characters(str(chat))
         previous = whole_characters(previous) if previous else None
         return self.learner.learn(self.store.chats.add_message(label, "user", text, at, previous=previous))
 
-    def is_request_to_forget(self, text: str) -> bool:
-        """False where the router cannot run: a damaged model must not lose a message."""
+    def to_forget(self, text: str, earlier: str | None = None) -> str | None:
+        """What a message asks to have forgotten: "" for the last thing said, and None if it is no such request.
+
+        Such a request is never saved. So a long message is not one, and neither is any while the router is damaged.
+        """
         with suppress(ModelError):
-            return self.recaller.route(text, moment()).to_forget is not None
-        return False
+            if len(text) <= _MAX_REQUEST:
+                return self.recaller.route(text.strip(), moment(), earlier).to_forget
+        return None
+
+    def is_request_to_forget(self, text: str) -> bool:
+        return self.to_forget(text) is not None
 
     def facts(self, *, last: int = -1) -> list[Fact]:
         """The current facts, oldest first."""

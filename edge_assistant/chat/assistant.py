@@ -30,11 +30,12 @@ class Assistant:
             memory.close()
             raise
 
-    def load(self) -> None:
-        """Load the generator and the small models now, side by side, rather than at their first use."""
+    def load(self, *, wait: bool = True) -> None:
+        """Load the generator and the small models now, side by side. Without `wait`, only start on the generator."""
         loading = self.writer.load()
-        self.memory.load()
-        loading.result()
+        if wait:
+            self.memory.load()
+            loading.result()
 
     def first_tokens(self, text: str, limit: int | None = None) -> tuple[str, int]:
         """As much of a text as fits in `limit` of the generator's tokens, and how many that takes."""

@@ -4,8 +4,9 @@ from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from inspect import GEN_RUNNING, getgeneratorstate
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, sleep
 from weakref import WeakSet
 
 from edge_assistant.api import Memory
@@ -16,7 +17,7 @@ from edge_assistant.chat.reading import PASTED, Desk, DocumentReply, opened
 from edge_assistant.chat.reply import Reply
 from edge_assistant.chat.writer import Sampling, Writer
 from edge_assistant.documents.pastes import is_paste
-from edge_assistant.errors import InputError, ModelError
+from edge_assistant.errors import InputError
 from edge_assistant.recall.evidence import Evidence, Standing
 from edge_assistant.recall.intent import Intent
 from edge_assistant.storage.records import Message
@@ -52,6 +53,7 @@ class Chat:
         self._context = _Context(self._store.erasures(), [])
         self._desk = Desk(memory)
         self._asked: Message | None = None  # The last message, if it is saved.
+        self._answer_id: int | None = None  # Of its saved reply, which a retry replaces.
         self._reply: Reply | None = None  # The latest.
         self._streams: WeakSet[Events] = WeakSet()  # Weak, so that a reply which nobody reads ends at once.
         if chat_id is not None:
@@ -76,31 +78,24 @@ class Chat:
         """As `send`, but yields every event. `as_message` is the user's word that it is no request to forget."""
         started, text, at = perf_counter(), checked(text), moment(at)
         self.finish()
-        self._writer.settle(text.strip())
         self._follow_erasures()
-        try:
-            intent = self._route(self._desk.request_in(text), at)
-        except ModelError:
-            self._save_sent(text, at)  # A damaged model must not lose the message.
-            raise
-        if intent.to_forget is not None and not (as_message or is_paste(text)):
-            return self._follow(Turn(text, at), [NeedsConfirmation(intent.to_forget), Text(NOT_ERASED), Done()])
+        subject = None if as_message else self._memory.to_forget(text, self._earlier())
+        if subject is not None:
+            return self._follow(Turn(text, at), [NeedsConfirmation(subject), Text(NOT_ERASED), Done()])
         self._save_sent(text, at)
-        return self._begin(Turn(text, at), intent, sampling or Sampling(), started)
+        return self._begin(Turn(text, at), sampling or Sampling(), started)
 
     def retry_events(self, *, sampling: Sampling | None = None) -> Events:
         started = perf_counter()
         self.finish()
-        self._writer.settle()
         self._follow_erasures()
         last = self.last
         if last is None or not last.text or last.to_forget is not None:
             raise InputError("There is no message to answer again.")
         if self._context.answered:
             self._context.exchanges.pop()
-        turn = Turn(last.text, last.at)
         sampling = sampling or Sampling(max(_RETRY_TEMPERATURE, self._memory.settings.temperature))
-        return self._begin(turn, self._route(self._desk.request_in(turn.text), turn.at), sampling, started)
+        return self._begin(Turn(last.text, last.at), sampling, started)
 
     def read(self, path: str | Path) -> Notice:
         """Open a text, Markdown, PDF or Word file, for the next messages to ask about. Nothing of it is saved."""
@@ -110,7 +105,8 @@ class Chat:
         """Save a message and learn from it, without a reply."""
         text, at = checked(text), moment(at)
         self.finish()
-        if (subject := self._route(text, at).to_forget) is not None:
+        subject = self._memory.to_forget(text)
+        if subject is not None:
             return self._follow(Turn(text, at), [NeedsConfirmation(subject), Done()])
         self._save(text, at)
         return self._follow(Turn(text, at), [*self._learn(self._asked), Done()])
@@ -144,7 +140,9 @@ class Chat:
         """End a reply that its reader left unfinished, so that it is saved and its message learned."""
         self.stop()
         for stream in list(self._streams):
-            with suppress(ValueError):  # Another thread is reading it, and will come to its end.
+            while getgeneratorstate(stream) == GEN_RUNNING:  # Another thread is reading it, and will soon return.
+                sleep(0.005)
+            with suppress(ValueError):  # That thread went on to the last events.
                 stream.close()
 
     def turns(self) -> list[Turn]:
@@ -155,11 +153,14 @@ class Chat:
         return self.last is not None and self.last.done is None
 
     def _route(self, text: str, at: datetime) -> Intent:
+        return self._memory.recaller.route(text.strip(), at, self._earlier())
+
+    def _earlier(self) -> str | None:
         exchanges = self._context.exchanges
-        return self._memory.recaller.route(text.strip(), at, exchanges[-1].said if exchanges else None)
+        return exchanges[-1].said if exchanges else None
 
     def _save(self, text: str, at: datetime) -> None:
-        self._asked, self._context.answered = None, False
+        self._asked, self._answer_id, self._context.answered = None, None, False
         if not self.private:
             self._asked = self._store.chats.add_message(self.id, "user", text, at)
             self.id = self._asked.chat_id
@@ -174,7 +175,8 @@ class Chat:
             if self._asked:
                 self._desk.set_aside(self._asked)
 
-    def _begin(self, turn: Turn, intent: Intent, sampling: Sampling, started: float) -> Events:
+    def _begin(self, turn: Turn, sampling: Sampling, started: float) -> Events:
+        intent = self._route(self._desk.request_in(turn.text), turn.at)
         steps, given = self._desk.steps(intent), (turn, self._writer, sampling, started)
         self._reply, self._context.answered = DocumentReply(*given, steps) if steps else Reply(*given), False
         stream = self._turn(intent, self._reply)
@@ -184,6 +186,7 @@ class Chat:
     def _turn(self, intent: Intent, reply: Reply) -> Events:
         context, asked = self._context, self._asked
         try:
+            self._writer.settle(intent.text)
             evidence = Evidence() if isinstance(reply, DocumentReply) else self._gather(intent)
             prompt, standing = self._prompt(intent, evidence)
             yield reply.noted(Recalled(evidence.memories, standing.pinned, (*standing.profile, *standing.wishes)))
@@ -240,8 +243,9 @@ class Chat:
         with self._store.db.transaction():
             if context.erasures != self._store.erasures():  # The reply may repeat what was forgotten meanwhile.
                 return
-            saved = self._store.chats.put_reply(asked, turn.reply, chosen | standing, quoted)
+            saved = self._store.chats.put_reply(asked, turn.reply, chosen | standing, quoted, self._answer_id)
             self._store.chats.add_standing(saved.id, standing - chosen)
+        self._answer_id = saved.id
         self._memory.learner.judge(saved)
 
     def _learn(self, asked: Message | None) -> list[Event]:
@@ -252,10 +256,8 @@ class Chat:
         judged = self._store.chats.get(asked.id)
         if judged is None or not judged.secret:
             return events
-        return [
-            *events,
-            Notice(PASTED if judged.hidden == ((0, len(judged.text)),) and is_paste(judged.text) else SECRET),
-        ]
+        is_set_aside = is_paste(judged.text) and judged.hidden == ((0, len(judged.text)),)
+        return [*events, Notice(PASTED if is_set_aside else SECRET)]
 
     def _follow_erasures(self) -> None:
         if self._context.erasures != self._store.erasures():
@@ -270,6 +272,7 @@ class Chat:
         self._desk.take_up(messages)
         asked = [message for message in messages[-2:] if message.role == "user"]
         self._asked = asked[-1] if asked and not self.private else None
+        self._answer_id = next((message.id for message in messages[-1:] if message.role == "assistant"), None)
         self._reply = Reply(turns[-1], self._writer) if turns else None
         self._context.answered = bool(history.resumed(messages[-2:]))
 

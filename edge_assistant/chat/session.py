@@ -22,6 +22,8 @@ class Session:
         """Carry out a message, or a command that is not `on_screen`."""
         with closing(self._events(request)) as events:
             for event in events:
+                if isinstance(event, NeedsConfirmation):
+                    self.check_writable()
                 if isinstance(event, Learned) and event.facts:
                     self.undoable = event.facts
                 yield event
@@ -33,7 +35,7 @@ class Session:
 
     def _events(self, request: Request) -> Events:
         name, argument = request
-        if name in ("note", "remember", "undo", "forget"):
+        if name in ("note", "remember", "undo"):
             self.check_writable()
         match name:
             case "say" | "insist":

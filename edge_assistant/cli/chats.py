@@ -17,7 +17,7 @@ app = typer.Typer(no_args_is_help=True, help="Read, search and forget chats.\n\n
 ChatId = Annotated[int, typer.Argument(metavar="ID", help="The number that `chats list` shows.")]
 _SPEAKERS = {"user": "You", "assistant": "Assistant"}
 _EXCERPT = 200  # Characters
-_REPLIES = 3
+_ONE_REPLY_IN = 3  # Results
 
 
 @app.command("list")
@@ -64,7 +64,8 @@ def search(context: typer.Context, query: Query, limit: Best = 10, as_json: AsJs
 
     with open_memory(context, uses_models=True) as memory:
         found = memory.search_messages(checked(query, "query"), limit)
-        found += memory.search_replies(query, min(limit, _REPLIES))
+        replies = memory.search_replies(query, limit // _ONE_REPLY_IN)
+    found = [*found[: limit - len(replies)], *replies]
     show_list(found, line, message_json if as_json else None, "There are no messages to search yet.")
 
 

@@ -20,6 +20,7 @@ from edge_assistant.cli.common import (
     show_list,
     tell,
 )
+from edge_assistant.cli.forget import forget_in_words
 from edge_assistant.errors import InputError
 from edge_assistant.text import MAX_MESSAGE, checked
 
@@ -45,18 +46,22 @@ def say(
     from edge_assistant.cli.events import show_events
 
     given, message = options(context), SUMMARISE if file and text is None else _message(text)
-    memory = open_memory(context, private=private, creates=True, uses_models=True)
-    with memory, Assistant(memory, model or given.model) as assistant:
-        assistant.writer.load()  # It goes on while the small models load and recall.
-        chat = assistant.resume_chat() if resume or given.resume else assistant.new_chat()
-        if file:
-            tell(chat.read(file).text)
-        show_events(chat.events(message, as_message=(text or "").startswith(" ")), memory, chat.id, quiet=as_json)
+    with open_memory(context, private=private, creates=True, uses_models=True) as memory:
+        subject = None if _insists(text) else memory.to_forget(message)
+        if subject is not None:
+            forget_in_words(memory, subject)
+            if as_json:
+                show_json({"reply": "Erased.", "recalled": [], "learned": []})
+            return
+        with Assistant(memory, model or given.model) as assistant:
+            assistant.load(wait=False)
+            chat = assistant.resume_chat() if resume or given.resume else assistant.new_chat()
+            if file:
+                tell(chat.read(file).text)
+            show_events(chat.events(message, as_message=True), memory, chat.id, quiet=as_json)
     if as_json and chat.last:
-        turn = chat.last
-        reply = turn.reply if turn.to_forget is None else "Erased."
-        recalled, learned = list(map(row_json, turn.recalled)), list(map(fact_json, turn.learned))
-        show_json({"reply": reply, "recalled": recalled, "learned": learned})
+        recalled, learned = list(map(row_json, chat.last.recalled)), list(map(fact_json, chat.last.learned))
+        show_json({"reply": chat.last.reply, "recalled": recalled, "learned": learned})
 
 
 def note(context: typer.Context, text: Typed = None, as_json: AsJson = False) -> None:
@@ -67,15 +72,21 @@ def note(context: typer.Context, text: Typed = None, as_json: AsJson = False) ->
     message = _message(text)
     with open_memory(context, creates=True, uses_models=True) as memory:
         memory.require_writable()
-        if memory.is_request_to_forget(message):
+        if not _insists(text) and memory.is_request_to_forget(message):
             raise InputError(
-                "That reads as a request to forget, so it was not saved. See: edge-assistant memories --help"
+                "That reads as a request to forget, so it was not saved. To erase, run: edge-assistant forget WORDS. "
+                "To save it as it is, start it with a space."
             )
-        facts = memory.observe(message)
+        facts = memory.observe(message, as_message=True)
         replaced = memory.replaced_by(facts)
     show_list(facts, fact_line, fact_json if as_json else None, "Saved. It gave no new fact, and can be searched.")
     for old in replaced:
         tell(f"Replaced {old.id}: {old.text}")
+
+
+def _insists(text: str | None) -> bool:
+    """A space in front says that it is no request to forget."""
+    return text is not None and text.startswith(" ")
 
 
 def _message(text: str | None) -> str:

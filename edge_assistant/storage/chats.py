@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlite3 import Row
 
 from edge_assistant.errors import InputError
-from edge_assistant.storage.database import AMONG, Database, listed
+from edge_assistant.storage.database import AMONG, HAS_ALL, Database, listed
 from edge_assistant.storage.records import ChatSummary, Message, Role, Span, new_row
 
 _TITLE = 70  # Characters
@@ -19,7 +19,6 @@ _SUMMARIES = """
     WHERE last.id = (SELECT max(id) FROM messages WHERE chat_id = last.chat_id) AND {}
     ORDER BY last.time DESC, last.id DESC LIMIT ?
 """
-_HAS_ALL = "NOT EXISTS (SELECT 1 FROM json_each(?1) WHERE NOT instr(lower({}), lower(value)))"
 
 
 class Chats:
@@ -37,11 +36,17 @@ class Chats:
             id_ = self._db.insert("messages", **new_row(at), chat_id=chat_id, role=role, text=text, previous=previous)
         return Message(id_, chat_id, role, text, at, previous)
 
-    def put_reply(self, asked: Message, text: str, fact_ids: Iterable[int], message_ids: Iterable[int]) -> Message:
-        """Save the reply to a message, in place of any earlier one, with the facts and messages that it was given."""
+    def put_reply(
+        self,
+        asked: Message,
+        text: str,
+        fact_ids: Iterable[int],
+        message_ids: Iterable[int],
+        replaces: int | None = None,
+    ) -> Message:
+        """Save the reply to a message, with the facts and messages that it was given."""
         with self._db.transaction():
-            if earlier := self.reply_to(asked):
-                self._db.rows("DELETE FROM messages WHERE id = ?", earlier.id)
+            self._db.rows("DELETE FROM messages WHERE id = ?", replaces)
             reply = self.add_message(asked.chat_id, "assistant", text, asked.said_at)
             self._db.rows(f"INSERT INTO mentions SELECT ?, id FROM facts WHERE id {AMONG}", reply.id, listed(fact_ids))
             self.add_quotes(reply.id, message_ids)
@@ -85,9 +90,9 @@ class Chats:
     def holding(self, words: Sequence[str], limit: int) -> list[ChatSummary]:
         """The latest chats in which a title, a passage or a reply without secrets holds every one of these strings."""
         sql = f"""SELECT chat_id FROM passage_entries AS passage JOIN messages ON messages.id = owner_id
-                WHERE {_HAS_ALL.format("passage.text")}
-            UNION SELECT chat_id FROM messages WHERE role = 'assistant' AND hidden = '[]' AND {_HAS_ALL.format("text")}
-            UNION SELECT id FROM chats WHERE title NOT NULL AND {_HAS_ALL.format("title")} ORDER BY 1 DESC LIMIT ?2"""
+                WHERE {HAS_ALL.format("passage.text")}
+            UNION SELECT chat_id FROM messages WHERE role = 'assistant' AND hidden = '[]' AND {HAS_ALL.format("text")}
+            UNION SELECT id FROM chats WHERE title NOT NULL AND {HAS_ALL.format("title")} ORDER BY 1 DESC LIMIT ?2"""
         ids = [id_ for (id_,) in self._db.rows(sql, listed(words), limit)]
         return self._summaries(f"last.chat_id {AMONG}", listed(ids), limit)
 
@@ -130,11 +135,6 @@ class Chats:
     def reply_to(self, message: Message) -> Message | None:
         following = self.where("chat_id = ? AND id > ? ORDER BY id LIMIT 1", message.chat_id, message.id)
         return next((reply for reply in following if reply.role == "assistant"), None)
-
-    def previous_text(self, message: Message) -> str | None:
-        """What the assistant had just said."""
-        before = None if message.previous else self.before(message)
-        return before.text if before and before.role == "assistant" else message.previous
 
     def neighbours(self, ids: Iterable[int]) -> list[tuple[int, int, int]]:
         """Each message's id, with those of the user's messages before and after it in its chat, or 0."""

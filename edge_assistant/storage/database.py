@@ -20,6 +20,8 @@ from edge_assistant.storage.schema import DROP_MARKERS, FORMAT, migrations
 
 FILE = "memory.db"
 AMONG = "IN (SELECT value FROM json_each(?))"  # Its parameter is `listed(values)`.
+# Whether a column holds every one of the strings that the first parameter lists, in any letter case.
+HAS_ALL = "NOT EXISTS (SELECT 1 FROM json_each(?1) WHERE NOT instr(lower({}), lower(value)))"
 
 
 def listed(values: Iterable[int | str]) -> str:

@@ -87,6 +87,14 @@ def test_a_reply_is_not_cut_off_by_another_chat(assistant):
     assert assistant.memory.messages(first.id)[-1].text == written(begun + rest)
 
 
+def test_two_writers_in_one_chat_keep_both_replies(assistant):
+    say(assistant.new_chat(), "Name a fruit.")
+    first, second = assistant.resume_chat(), assistant.resume_chat()
+    for turn in [chat.events(STORY, sampling=Sampling(limit=2)) for chat in (first, second)]:
+        assert written(turn)
+    assert [message.role for message in assistant.memory.messages(first.id)].count("assistant") == 3
+
+
 def test_turns_from_several_threads_queue(assistant):
     def turn(number):
         chat = assistant.new_chat()

@@ -32,7 +32,9 @@ def test_a_space_in_front_sends_what_looks_like_a_request_to_forget(assistant):
     assert assistant.memory.messages(session.chat.id)[0].text == " Forget that I live in Leeds"
 
 
-@pytest.mark.parametrize("line", ["/note Hello", "/remember I keep bees.", "/forget", "/undo"])
+@pytest.mark.parametrize(
+    "line", ["/note Hello", "/remember I keep bees.", "/forget", "/undo", "Forget that I keep bees"]
+)
 def test_a_private_chat_refuses_changes(assistant, line):
     session = Session(assistant)
     assert run(session, "/private") == [ChatChanged()]
