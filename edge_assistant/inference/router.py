@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ TRAITS = ("heed", "wish", "light", "name")
 TAGS = ("subject", "secret", "about")
 SUBJECTS = {"since": 1, "age": 1, "between": 2, "order": 2}  # How many subjects these asks always have.
 
-_SECRET, _REST_OF_SECRET = 0.4, 0.08
+_SECRET, _REST_OF_SECRET = 0.1, 0.02  # Low, because a leak costs more than a hidden locker number.
 _VALUE = re.compile(r"[\w!#$%&*+@^~-]+(?:[./][\w!#$%&*+@^~-]+)*")
 _TRAITS = (0.4, 0.5, 0.8, 0.5)  # A missed allergy costs more than a needless warning, and an indiscretion than silence.
 _PREVIOUS_TOKENS, _WINDOW, _OVERLAP = 32, 96, 24
@@ -78,9 +79,13 @@ class Router:
         folder = folder or shipped_model("router")
         self._session = open_session(folder / "router.onnx", threads=threads)
         self._tokenizer = open_tokenizer(folder / "tokenizer.json")
+        self._routed = lru_cache(maxsize=4)(self._route)  # One turn asks several times about its message.
 
     def route(self, message: str, previous: str | None = None) -> Route:
         """`previous` is the user's message before this one, in the same chat."""
+        return self._routed(message, previous or None)
+
+    def _route(self, message: str, previous: str | None) -> Route:
         text = shortened(self._tokenizer, message)
         encoding = encode(self._tokenizer, text, previous)
         [(asks, flags, tags)] = run_rows(self._session, [encoding], ["asks", "flags", "subject"])

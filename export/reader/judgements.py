@@ -171,7 +171,8 @@ class Judgements:
                         nearest = max(
                             turn.facts, key=lambda new: len(content_words(new) & content_words(old)), default=""
                         )
-                        yield Pair(self._later(nearest, turn), old, relation=0)
+                        wordings = [statement(nearest, turn.message), nearest] if nearest else [turn.message]
+                        yield from (Pair(later, old, relation=0) for later in [*wordings, turn.message])
                     elif old not in turn.facts and rng.random() < (0.8 if turn.retired else 0.2):
                         yield Pair(self._later(rng.choice(turn.facts or [""]), turn), old, relation=2)
                 current = [fact for fact in current if fact not in turn.retired] + turn.facts

@@ -26,7 +26,7 @@ STEPS = 12_000
 _BATCH_TOKENS, _RATE, _HEAD_RATE = 800, 1e-4, 1e-3
 # When training goes on from an exported reader: the layers that stay as they are, and the share of the pairs about
 # answers and revisions that is replayed in each epoch.
-_FROZEN, _REPLAYED = 4, 0.15
+_FROZEN, _REPLAYED = 4, 0.13
 _MIDDLE = 8
 Batch = Sequence[tuple[Pair, Encoding]]
 
@@ -85,12 +85,17 @@ def _encoded(tokenizer: Tokenizer, pair: Pair) -> Encoding:
     return tokenizer.encode(pair.first, pair.second)
 
 
+def _weight(pair: Pair) -> float:
+    """Revisions, and replacements above all, are the first thing that the new judgements wear away."""
+    return {UNKNOWN: 1, 0: 4}.get(pair.relation, 2)
+
+
 def _batches(tokenizer: Tokenizer, data: PublicData, steps: int, replayed: float) -> list[Batch]:
     rng = random.Random(steps)  # A second round of another length then sees other draws.
     pairs, judgements = Pairs(rng), Judgements(data, rng)
     batches: list[Batch] = []
     while len(batches) < steps:
-        drawn = [*(pair for pair in pairs.epoch() if rng.random() < replayed), *judgements.epoch()]
+        drawn = [*(pair for pair in pairs.epoch() if rng.random() < replayed * _weight(pair)), *judgements.epoch()]
         batches += by_length([(pair, _encoded(tokenizer, pair)) for pair in drawn], _BATCH_TOKENS, rng)
     return batches[:steps]
 

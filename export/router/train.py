@@ -22,7 +22,7 @@ from edge_assistant.export.training import DEVICE, fit
 from edge_assistant.export.warm_start import is_exported, load_exported
 from edge_assistant.inference.router import ASKS, FLAGS, KINDS, TAGS, TOPICS, TRAITS, Router, encode
 
-STEPS = 2000
+STEPS = 3100
 _BATCH_TOKENS, _LONGEST = 600, 132
 _RATE, _HEAD_RATE = 1.8e-4, 2e-3
 _LAYERS = 9  # The last three are so bound to their earlier task that they tell kinds of message apart worse.
