@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_assistant.inference.exchange import Reading
-from edge_assistant.inference.words import LINE_BREAK, Word, sentences
+from edge_assistant.inference.words import LINE_BREAK, Word, sentences, split_words
 from edge_assistant.text import STOP_WORDS, content_words
 
 MAX_FACT_WORDS = 30
@@ -56,8 +56,13 @@ def phrase(written: Sequence[Written], source: Sequence[Word], lower: Flags, bar
             joined = key[0] in ",.;:!?)%'" or text.endswith(tuple("($£€#"))
         text += word if joined else f" {word}"
         last = place
-    first, _, rest = " ".join(text.split()).rstrip(",;:").partition(" ")
-    plain = first.islower() and re.sub("['’]", "", first).isalpha()
+    return as_sentence(text)
+
+
+def as_sentence(text: str) -> str:
+    """With a capital and a full stop. A first word such as "iPhone" or "k8s" keeps its spelling."""
+    first, _, rest = " ".join(text.split()).rstrip(",;:!").partition(" ")
+    plain = first.islower() and re.sub("['’,:]", "", first).isalpha()
     text = f"{first.capitalize() if plain else first} {rest}".strip()
     text += ")" * (text.count("(") - text.count(")"))
     return text if text.endswith(".") else f"{text}."
@@ -79,6 +84,17 @@ def drops_negation(written: Sequence[Written], reading: Reading) -> bool:
     copied = {place for key, place in written if key not in STOP_WORDS}
     first = len(reading.source) - len(reading.words)
     return any(_NEGATION.fullmatch(word.key) and place + 1 in copied for place, word in enumerate(reading.words, first))
+
+
+def joins(text: str, fact: str) -> int:
+    """How many times the fact leaves the run of words that it was copying. Each is a chance to have gone wrong."""
+    said = f" {' '.join(word.key for word in split_words(text))} "
+    count, run = 0, ""
+    for word in split_words(fact.removesuffix(".")):
+        is_broken = bool(run) and f"{run} {word.key} " not in said
+        count += is_broken
+        run = f"{'' if is_broken else run} {word.key}"
+    return count
 
 
 def evidence(text: str, fact: str) -> str:

@@ -7,16 +7,19 @@ from typing import NamedTuple
 
 from edge_assistant.memory.dates import periods
 from edge_assistant.memory.lessons import Lesson, same_fact
-from edge_assistant.memory.revision import NewFact, Revision, revise, withdrawn
+from edge_assistant.memory.revision import NewFact, Revision, nearest_facts, revise, same_subject, withdrawn
 from edge_assistant.memory.specialists import Specialists
-from edge_assistant.memory.updates import with_details
+from edge_assistant.memory.updates import restated, with_details
 from edge_assistant.storage.records import Fact, Marks
 from edge_assistant.storage.store import Store
 from edge_assistant.text import content_words
 
+Stated = tuple[NewFact, Revision]
+_RESTATED_FACTS = 2
+
 
 class Changes(NamedTuple):
-    stated: list[tuple[NewFact, Revision]]
+    stated: list[Stated]
     withdrawn: list[Fact]
 
 
@@ -33,11 +36,9 @@ def new_facts(texts: Sequence[str], times: Sequence[datetime], models: Specialis
 
 def changes_of(lesson: Lesson, store: Store, models: Specialists) -> Changes:
     stated = [_revised(new, store, models) for new in _in_context(lesson.facts, lesson, store, models)]
-    is_settled = any(revision.replaces or revision.repeats for _, revision in stated)
-    if not is_settled and lesson.may_update and (update := _whole_update(lesson, store, models)):
-        said = content_words(update[0].text)
-        return Changes([*(pair for pair in stated if not content_words(pair[0].text) & said), update], [])
-    retractable = lesson.retractable(store)
+    if lesson.may_update and not any(revision.replaces or revision.repeats for _, revision in stated):
+        stated = _as_update(stated, lesson, store, models)
+    retractable = [] if stated else lesson.retractable(store)
     return Changes(stated, withdrawn(lesson.exchange.text, retractable, models) if retractable else [])
 
 
@@ -47,18 +48,38 @@ def _in_context(texts: Sequence[str], lesson: Lesson, store: Store, models: Spec
     return [replace(fact, is_correction=lesson.corrects, corrects=recent) for fact in facts]
 
 
-def _revised(new: NewFact, store: Store, models: Specialists) -> tuple[NewFact, Revision]:
+def _revised(new: NewFact, store: Store, models: Specialists) -> Stated:
     revision = revise(new, store, models)
     if revision.replaces and not revision.repeats:
         return with_details(new, revision.replaces[0], models), revision
     return new, revision
 
 
-def _whole_update(lesson: Lesson, store: Store, models: Specialists) -> tuple[NewFact, Revision] | None:
-    """An old fact reworded by the message itself. "It's on Fridays from now on" makes no good fact by itself."""
-    if [content_words(fact) for fact in lesson.facts] == [content_words(lesson.short_text)]:
-        return None  # That has been tried.
+def _as_update(stated: list[Stated], lesson: Lesson, store: Store, models: Specialists) -> list[Stated]:
+    """Reads the message as a whole against the old facts, since its own facts may not show that it changes one."""
     [message] = _in_context([lesson.short_text], lesson, store, models)
-    new, revision = _revised(message, store, models)
-    is_dropped = any(same_fact(new.text, text) for text in store.facts.dropped(lesson.message.id))
-    return None if new.text == message.text or is_dropped else (new, Revision(replaces=revision.replaces[:1]))
+    revision = revise(message, store, models)
+    update = _reworded(message, revision, store, models)
+    if update and not any(same_fact(update[0].text, text) for text in store.facts.dropped(lesson.message.id)):
+        others = [pair for pair in stated if not content_words(pair[0].text) & content_words(update[0].text)]
+        return [*others, update]
+    for old in revision.replaces if len(stated) > 1 else ():
+        _, closest = max(stated, key=lambda pair: len(content_words(pair[0].text) & content_words(old.text)))
+        closest.replaces.append(old)
+    return stated
+
+
+def _reworded(message: NewFact, revision: Revision, store: Store, models: Specialists) -> Stated | None:
+    for old in revision.replaces[:1]:
+        new = with_details(message, old, models)
+        if new.text != message.text:
+            return new, Revision(replaces=[old])
+    for old in nearest_facts(message, store)[:_RESTATED_FACTS]:
+        is_open = old.marks.kind != "event" and (not message.marks.about or same_subject(message, old))
+        if (
+            is_open
+            and store.facts.last_said(old) <= message.at.timestamp()
+            and (fuller := restated(message, old, models))
+        ):
+            return fuller, Revision(replaces=[old])
+    return None

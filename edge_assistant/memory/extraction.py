@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from edge_assistant.inference.phrasing import MAX_FACT_WORDS, evidence
+from edge_assistant.inference.phrasing import MAX_FACT_WORDS, as_sentence, evidence, joins
 from edge_assistant.inference.words import sentences
 from edge_assistant.memory.dates import as_meant, periods
 from edge_assistant.memory.specialists import Specialists
@@ -11,10 +12,21 @@ from edge_assistant.storage.records import CUT, HIDDEN, Message, Period
 from edge_assistant.text import content_words
 
 _FOREIGN, _CORRECTION, _NEWS = 0.5, 0.3, 0.5
-_SUPPORTED = 0.0
-_CONFIDENT = 0.3
+_LONG_WORDS = 40
 _STANDS_ALONE = 0.9  # What the user's own sentence needs in order to stand in for a doubtful fact.
 _LINE_WORDS = 20  # A longer line of a list stays as it was written.
+
+
+class Bar(NamedTuple):
+    """What a fact needs in order to be kept."""
+
+    confidence: float  # The summarizer's.
+    support: float  # The reader's.
+
+
+# For a fact with no joins, with one, and with more. A long message offers more wrong words to join.
+_SHORT = (Bar(0.1, 0.25), Bar(0.2, 0.5), Bar(0.25, 0.5))
+_LONG = (Bar(0.3, 0.85), Bar(0.5, 0.85), Bar(0.7, 0.85))
 
 
 @dataclass(frozen=True)
@@ -59,19 +71,28 @@ class Extraction:
 
 
 def extract(exchange: Exchange, models: Specialists) -> Extraction:
-    summary = models.summarizer.summarize(exchange.text, exchange.previous, exchange.recaps)
     flags = models.router.route(exchange.text, exchange.said[-1] if exchange.earlier else None).flags
     if flags["foreign"] > _FOREIGN:
         return Extraction()
-    drafts = {fact: sure for fact, sure in summary.confidence.items() if not _holds_a_mark(fact, exchange.whole)}
-    return Extraction(_checked(drafts, exchange, models), flags["correction"] > _CORRECTION, flags["news"] > _NEWS)
+    is_news = flags["news"] > _NEWS
+    drafts = _drafts(exchange, models)
+    bars = _LONG if len(exchange.text.split()) > _LONG_WORDS else _SHORT
+    sure = supported(drafts, exchange.whole, models, bars)
+    if is_news and not sure and exchange.earlier and bars == _SHORT:  # The chat may have misled the summarizer.
+        alone = _drafts(Exchange(exchange.message), models)
+        sure = supported(alone, exchange.whole, models, bars)
+        drafts = alone if sure else drafts
+    facts = _with_own_words(list(drafts), sure, exchange, models) if is_news else sure
+    return Extraction(facts, flags["correction"] > _CORRECTION, is_news)
 
 
-def supported(drafts: dict[str, float], source: str, models: Specialists) -> list[str]:
+def supported(drafts: dict[str, float], source: str, models: Specialists, bars: Sequence[Bar] = _SHORT) -> list[str]:
     """Those of the summarizer's facts, given with its confidence in each, that the source bears out."""
-    likely = [fact for fact, confidence in drafts.items() if confidence >= _CONFIDENT]
-    scores = models.reader.supports([(evidence(source, fact), fact) for fact in likely])
-    return [fact for fact, score in zip(likely, scores, strict=True) if score >= _SUPPORTED]
+    said = {fact: evidence(source, fact) for fact in drafts}
+    bar = {fact: bars[min(joins(said[fact], fact), len(bars) - 1)] for fact in drafts}
+    likely = [fact for fact, confidence in drafts.items() if confidence >= bar[fact].confidence]
+    scores = models.reader.supports([(said[fact], fact) for fact in likely])
+    return [fact for fact, score in zip(likely, scores, strict=True) if score >= bar[fact].support]
 
 
 def first_person(line: str, models: Specialists) -> str:
@@ -93,24 +114,30 @@ def _holds_a_mark(fact: str, source: str) -> bool:
     return any(mark in source and mark.strip("[]") in fact.lower() for mark in (HIDDEN, CUT))
 
 
-def _checked(drafts: dict[str, float], exchange: Exchange, models: Specialists) -> list[str]:
-    """A doubtful fact gives way to the user's own sentence if that stands alone, and otherwise to nothing."""
-    sure = supported(drafts, exchange.whole, models)
-    checked = [fact if fact in sure else _own_sentence(fact, sure, exchange, models) for fact in drafts]
-    return list(dict.fromkeys(filter(None, checked)))
+def _drafts(exchange: Exchange, models: Specialists) -> dict[str, float]:
+    summary = models.summarizer.summarize(exchange.text, exchange.previous, exchange.recaps)
+    return {fact: sure for fact, sure in summary.confidence.items() if not _holds_a_mark(fact, exchange.whole)}
 
 
-def _own_sentence(draft: str, sure: Sequence[str], exchange: Exchange, models: Specialists) -> str | None:
+def _with_own_words(drafts: Sequence[str], sure: Sequence[str], exchange: Exchange, models: Specialists) -> list[str]:
+    """A sentence whose facts are all doubtful, or would lose a number, is kept as it was said if it stands alone."""
     parts = sentences(exchange.text)
+    by_sentence: dict[str, list[str]] = {}
+    for fact in drafts:
+        source = max(parts, key=lambda part: len(content_words(part) & content_words(fact)))
+        by_sentence.setdefault(source, []).append(fact)
+    facts: list[str] = []
+    for sentence, written in by_sentence.items():
+        kept = [fact for fact in written if fact in sure]
+        lost = content_words(" ".join(written)) - content_words(" ".join(kept))
+        is_wanting = not kept or any(map(str.isdigit, "".join(lost)))
+        facts += [as_sentence(sentence)] if is_wanting and _stands_alone(sentence, exchange, models) else kept
+    return facts
 
-    def source_of(fact: str) -> str:
-        return max(parts, key=lambda part: len(content_words(part) & content_words(fact)))
 
-    sentence = source_of(draft)
-    is_covered = sentence in map(source_of, sure)
-    is_statement = not sentence.endswith("?") and 2 < len(sentence.split()) <= MAX_FACT_WORDS
-    if is_covered or not is_statement or _holds_a_mark(sentence, sentence):
-        return None
+def _stands_alone(sentence: str, exchange: Exchange, models: Specialists) -> bool:
+    if sentence.endswith("?") or not 1 < len(sentence.split()) <= MAX_FACT_WORDS or _holds_a_mark(sentence, sentence):
+        return False
     fact = " ".join(sentence.rstrip(".! ").split()) + "."
     [score] = models.reader.supports([(evidence(exchange.whole, fact), fact)])
-    return fact if score >= _STANDS_ALONE else None
+    return score >= _STANDS_ALONE

@@ -13,7 +13,7 @@ from edge_assistant.storage.store import Store
 from edge_assistant.text import content_words
 
 _PASSAGE_WORDS = 90
-_CUE_WORDS = 25
+_CUE_WORDS = 30
 _CORRECTED_TURNS = 3
 _SAME_FACT = 0.7  # The share of the shorter one's words that two wordings of one fact have in common.
 
@@ -43,7 +43,7 @@ class Lesson:
     @property
     def may_update(self) -> bool:
         """Whether the message as a whole is worth reading as a change to one fact."""
-        return bool(self.short_text) and (self.is_news or self.corrects) and not self.message.secret
+        return bool(self.short_text) and (self.is_news or self.corrects or bool(self.facts)) and not self.message.secret
 
     @property
     def may_change_facts(self) -> bool:
@@ -60,8 +60,7 @@ class Lesson:
         A fact that the user pinned, or had also said in another chat, is not so easily lost.
         """
         turns, words = [turn.id for turn in self.exchange.earlier], content_words(self.exchange.text)
-        recent = [] if self.facts else self.correctable(store)
-        fresh = [fact for fact in recent if fact.message_id in turns and not fact.pinned]
+        fresh = [fact for fact in self.correctable(store) if fact.message_id in turns and not fact.pinned]
         return [fact for fact in fresh if fact.message_id == turns[-1] or words & content_words(fact.text)]
 
 

@@ -17,7 +17,7 @@ from edge_assistant.text import content_words
 _COMPARED = 4
 _RELATED = 0.77  # The cosine below which two facts are not worth reading together.
 REPLACES = 0.92  # Well above a half, because retiring a true fact is the worse error.
-_REPLACES_OTHER = 0.985  # "I report to Ana" does outdate "My boss is Tom", which seems to be about someone else.
+_REPLACES_OTHER = 0.97  # "I report to Ana" does outdate "My boss is Tom", which seems to be about someone else.
 REPEATS = 0.7
 _CORRECTS = 0.5  # Enough where the user has said that they are correcting something.
 _CLOCK_ERROR = 86_400  # Seconds by which a right clock may differ from this one.
@@ -52,7 +52,7 @@ def statement(fact: str, context: str) -> str:
 
 def revise(new: NewFact, store: Store, models: Specialists, *, among: Container[int] | None = None) -> Revision:
     """With `among`, only the facts that have those ids are compared."""
-    nearest = _nearest(new, store, among)
+    nearest = nearest_facts(new, store, among)
     for old in nearest:
         if _plain(old.text) == _plain(new.text) and _adds_no_value(new, old) and _same_occasion(new, old):
             return Revision(repeats=old)
@@ -65,7 +65,7 @@ def revise(new: NewFact, store: Store, models: Specialists, *, among: Container[
     ]
     revision = Revision(replaces=corrected)
     for old, later, relation in zip(others, is_later, models.reader.relate(pairs), strict=True):
-        outdates = relation.replaces > (REPLACES if same_subject(new, old) else _REPLACES_OTHER)
+        outdates = relation.replaces > _needed(new, old)
         if outdates and later and (old.marks.kind != "event" or new.is_correction):
             revision.replaces.append(old)
         elif outdates and not later and new.marks.kind != "event":
@@ -130,6 +130,13 @@ def _is_misdated(said: float, *, beside: float) -> bool:
     return said > now + _CLOCK_ERROR and abs(beside - now) <= _CLOCK_ERROR
 
 
+def _needed(new: NewFact, old: Fact) -> float:
+    """The probability at which one replaces the other."""
+    if not same_subject(new, old):
+        return _REPLACES_OTHER
+    return _CORRECTS if new.is_correction else REPLACES
+
+
 def _corrected(new: NewFact, store: Store, models: Specialists) -> list[Fact]:
     """A correction may replace any fact that was just said: an event, or one that it gives to someone else."""
     recent = [old for old in new.corrects if store.facts.is_current(old.id)]
@@ -143,7 +150,7 @@ def _corrected(new: NewFact, store: Store, models: Specialists) -> list[Fact]:
     return judged or [old for old in closest if kept(old) >= _SAME_WORDING]
 
 
-def _nearest(new: NewFact, store: Store, among: Container[int] | None) -> list[Fact]:
+def nearest_facts(new: NewFact, store: Store, among: Container[int] | None = None) -> list[Fact]:
     entries = store.fact_entries
     by_words = list(entries.matching(new.text, 8))
     found = entries.fetch({*entries.index.nearest(new.vector, 40), *by_words})

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from edge_assistant.memory.date_phrases import DAYS, pattern
+from edge_assistant.memory.date_phrases import DAYS, MONTHS, pattern
 from edge_assistant.memory.dates import as_meant, periods, redated
 from edge_assistant.memory.extraction import supported
 from edge_assistant.memory.revision import NewFact, values
@@ -10,6 +10,7 @@ from edge_assistant.memory.specialists import Specialists
 from edge_assistant.storage.records import Fact
 from edge_assistant.text import content_words
 
+_RESTATED = 0.3  # The summarizer's confidence and the reader's, added up.
 # Formats in which one value can take another's place: a weekday, a time of day, an amount.
 _FORMATS = (
     rf"(?i)\b(?:{'|'.join(DAYS)})",
@@ -20,7 +21,39 @@ _FORMATS = (
 
 def with_details(new: NewFact, old: Fact, models: Specialists) -> NewFact:
     """The fact that replaces `old`, reworded if that saves some of what only `old` says."""
-    text = _with_new_date(new, old) or _reworded(new, old, models) or new.text
+    return _worded(_with_new_date(new, old) or _reworded(new, old, models) or new.text, new, old, models)
+
+
+def restated(message: NewFact, old: Fact, models: Specialists) -> NewFact | None:
+    """The old fact with one value changed, if that is what the summarizer makes of the message straight after it.
+
+    This finds updates that the reader misses, because they say far less than the fact: "Ballet is on Thursdays now."
+    """
+    known, said = content_words(old.text), content_words(message.text)
+    topic = {word for word in known & said if not _is_value(word)}
+    if not topic or not any(map(_is_value, said - known)):
+        return None
+
+    def is_restatement(fact: str) -> bool:
+        words = content_words(fact)
+        is_changed = bool(known - words) and bool(words - known) and all(map(_is_value, words ^ known))
+        return is_changed and bool(words - said) and values(_undated(message)) <= values(f" {fact}")
+
+    drafts = dict(models.summarizer.summarize(message.text, None, [old.text]).confidence)
+    if (swapped := _with_new_value(message, old)) and swapped not in drafts:
+        drafts[swapped] = 0.0
+    [relation] = models.reader.relate([(message.text, old.text)])
+    beliefs = {fact: confidence + relation.replaces for fact, confidence in drafts.items() if is_restatement(fact)}
+    likely = {fact: belief for fact, belief in beliefs.items() if belief > _RESTATED}
+    texts = supported(likely, f"{old.text}\n{message.text}", models)
+    return _worded(texts[0], message, old, models) if texts else None
+
+
+def _is_value(word: str) -> bool:
+    return any(map(str.isdigit, word)) or word.removesuffix("s") in DAYS or word in MONTHS
+
+
+def _worded(text: str, new: NewFact, old: Fact, models: Specialists) -> NewFact:
     # "Moved to the 20th" means that of the month for which it was planned.
     is_ahead = _is_ahead(old, new)
     found = periods(text, new.at, near=old.dates[0].first if is_ahead else None)
@@ -54,7 +87,7 @@ def _with_new_date(new: NewFact, old: Fact) -> str | None:
 def _reworded(new: NewFact, old: Fact, models: Specialists) -> str | None:
     """The wording that keeps most of the old fact and all of the new values, of those that the two bear out."""
     lost = content_words(old.text) - content_words(new.text)
-    if len(lost) < 2:  # That is just what changed.
+    if len(lost) < 2 or lost == content_words(old.text):  # Only what changed is lost, or all of it has changed.
         return None
     update = new.context or new.text
     drafts = dict(models.summarizer.summarize(update, None, [old.text]).confidence)
@@ -77,7 +110,7 @@ def _with_new_value(new: NewFact, old: Fact) -> str | None:
     for source in _FORMATS:
         before = list(pattern(source).finditer(old.text))
         known = {match[0].lower() for match in before}
-        after = [value for value in pattern(source).findall(new.text) if value.lower() not in known]
+        after = [value for value in pattern(source).findall(_undated(new)) if value.lower() not in known]
         if len(before) == len(after) == 1:
             swaps.append(old.text[: before[0].start()] + after[0] + old.text[before[0].end() :])
     return swaps[0] if len(swaps) == 1 else None
