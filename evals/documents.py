@@ -18,9 +18,11 @@ from typing import NamedTuple
 import typer
 
 from edge_assistant import Assistant, Memory, Text
-from edge_assistant.chat.reading import DOES_NOT_SAY, Desk
+from edge_assistant.chat.reading import Desk
 from edge_assistant.text import moment
 from evals.harness import empty_memory, report
+
+_DECLINES = re.compile(r"does not (\w+ )?(say|state|mention|specify|provide)")
 
 
 class Question(NamedTuple):
@@ -45,7 +47,7 @@ def sample(data: Path, count: int, seed: int) -> tuple[dict[str, str], list[Ques
 
 
 def is_right(question: Question, reply: str) -> bool:
-    if DOES_NOT_SAY.rstrip(".") in reply:
+    if _DECLINES.search(reply):
         return not question.answers
     return any(_plain(answer) in _plain(reply) for answer in question.answers)
 

@@ -11,6 +11,7 @@ from edge_assistant.api import Memory
 from edge_assistant.chat.events import Notice, Reading, Text, Turn
 from edge_assistant.chat.prompt import Exchange, Prompt, framed
 from edge_assistant.chat.reply import Reply
+from edge_assistant.chat.tags import CALCULATION, HINT, RECALLED, Untagged
 from edge_assistant.chat.writer import Sampling, Writer
 from edge_assistant.documents import pastes
 from edge_assistant.documents.document import Document
@@ -39,11 +40,13 @@ _DISCUSS = f'Use the document alone. If it does not cover this, reply "{DOES_NOT
 _WHOLE_SUMMARY = f"Cover all of the document, briefly. {_ONLY_TEXT}"
 _PART_SUMMARY = f"Write at most two short sentences, with the main facts and no introduction. {_ONLY_TEXT}"
 _PART_TOKENS = 90
-_PLAINLY_ABOUT_IT = -3.0  # The ranker's logit at which the document takes what might be for memory, or mere chat.
+_PLAINLY_ABOUT_IT = -3.0  # The ranker's logit at which the document takes what sounds like mere chat.
 _SURE, _ABSENT = 4.0, -3.0  # The answerer's margins. Between them, the generator decides.
-# The answerer does not know that "I" is a lease's tenant or a letter's writer, and so misses such answers.
-_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur)\b|\bi\s")
-_TAG = re.compile(r"<(?=\s*/?\s*(?:memory|note|document|calc)\b)", re.IGNORECASE)
+# The answerer misses answers that are put in other words, such as "the tenant" for "I". So below this logit of the
+# ranker's, it needs the lower margin to rule an answer out.
+_LITERAL, _PLAINLY_ABSENT = 0.0, -15.0
+_TAGS = (RECALLED, HINT, CALCULATION)
+_TAG = re.compile(rf"<(?=\s*/?\s*(?:document|{'|'.join(tag[1:-1] for tag in _TAGS)})\b)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,8 @@ class Desk:
 
     def take_up(self, messages: Sequence[Message]) -> None:
         """Hold the last paste among a chat's messages as the store has it now, unless a file is open."""
-        self.hold([one.text for one in messages if one.role == "user" and one.secret])
+        set_aside = [one for one in messages if one.secret and not pastes.is_paste(one.without_secrets)]
+        self.hold([one.text for one in set_aside if one.role == "user"])
 
     def hold(self, said: Sequence[str]) -> None:
         """Hold the last paste among these messages, or none, unless a file is open."""
@@ -113,12 +117,11 @@ class Desk:
             return _summary(self._finder.document, intent.text)
         if is_first:
             return self._answer(self._finder, intent, kind, self._finder.ranked(intent.question), is_first=True)
-        is_chat = kind in ("other", "prose")
-        if is_chat and not intent.text.endswith("?"):
+        is_chat, is_for_others = kind in ("other", "prose"), intent.ask != "none" or "maths" in intent.flags
+        if is_chat and ("news" in intent.flags or not (is_for_others or intent.flags & {"advice", "follows"})):
             return []
         ranked = self._finder.ranked(intent.question)
-        needed = _PLAINLY_ABOUT_IT if is_chat or _FIRST_PERSON.search(intent.text) else ON_TOPIC
-        if (is_chat or intent.ask != "none" or "maths" in intent.flags) and ranked[0].score <= needed:
+        if (is_chat or is_for_others) and ranked[0].score <= (_PLAINLY_ABOUT_IT if is_chat else ON_TOPIC):
             return []
         return self._answer(self._finder, intent, kind, ranked, is_first=False)
 
@@ -134,15 +137,13 @@ class Desk:
         quoted = _quoted(answer.quote, finder.document)
         if answer.margin > _SURE:
             return [Task(_with_document(answer.quote.passage.headed, intent.text, _ANSWER)), quoted]
-        if not is_first and ranked[0].score <= ON_TOPIC and not _FIRST_PERSON.search(intent.text):
-            return [Task(Exchange(intent.text), label=f"{DOES_NOT_SAY} From general knowledge: ")]
-        if answer.margin > _ABSENT or _FIRST_PERSON.search(f"{intent.text} {answer.quote.words}"):
+        if answer.margin > (_ABSENT if ranked[0].score > _LITERAL and intent.ask == "none" else _PLAINLY_ABSENT):
             return _discussion(finder, intent, ranked, _CHECK)
-        return (
-            [Text(f"{DOES_NOT_SAY} This comes closest:"), quoted]
-            if ranked[0].score > ON_TOPIC
-            else [Text(DOES_NOT_SAY)]
-        )
+        if ranked[0].score > ON_TOPIC:
+            return [Text(f"{DOES_NOT_SAY} This comes closest:"), quoted]
+        if is_first:
+            return [Text(DOES_NOT_SAY)]
+        return [Task(Exchange(intent.text), label=f"{DOES_NOT_SAY} From general knowledge: ")]
 
     def _lay(self, document: Document) -> Document:
         self._finder, self._first = Finder(document, self._memory.models), None
@@ -174,7 +175,7 @@ class DocumentReply(Reply):
         earlier, limit = ((), _PART_TOKENS) if task.is_part else (prompt.earlier, self._sampling.limit)
         sampling = replace(self._sampling, limit=limit, temperature=self._sampling.temperature or 0)
         written = ""
-        for piece in self._generated(replace(prompt, earlier=earlier, now=task.exchange), sampling):
+        for piece in Untagged(self._generated(replace(prompt, earlier=earlier, now=task.exchange), sampling)):
             shown = piece.replace("\n", " ") if task.is_part else piece
             if not written.strip():
                 shown = shown.strip() and task.label + shown.lstrip()

@@ -72,9 +72,9 @@ class _Match(NamedTuple):
 
 
 def redacted(message: Message) -> Message:
-    """A message as search hands it out."""
+    """A message as search hands it out: without its secrets, or the turn before it, which may hold some."""
     if not message.secret:
-        return message
+        return replace(message, previous=None)
     text = message.without_secrets
     marks = tuple(mark.span() for mark in re.finditer(re.escape(HIDDEN), text))
     return replace(message, text=text, previous=None, hidden=marks)

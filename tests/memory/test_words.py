@@ -97,3 +97,8 @@ def test_a_secret_in_an_unread_message_is_neither_shown_nor_matched(saved, home)
 def test_undoing_an_unread_import_leaves_none_of_its_words(saved):
     undo_import(saved, list_imports(saved)[0].id)
     assert b"rudder" not in saved.store.db.path.read_bytes()
+
+
+def test_a_result_leaves_out_the_turn_before_it(memory):
+    memory.observe("Thanks for the marina tip.", previous="Your password is tulip-88.")
+    assert "tulip" not in repr(memory.search_messages("marina"))
