@@ -35,17 +35,17 @@ class Text:
     id: int
     text: str = field(repr=False)
     said_at: datetime | None = field(default=None, compare=False)
-    hidden: tuple[Span, ...] = field(default=(), compare=False)
+    hidden: tuple[Span, ...] | None = field(default=(), compare=False)  # None until secrets have been looked for.
 
     @classmethod
     def of(cls, record: Fact | Message) -> Self:
         if isinstance(record, Fact):
             return cls("fact", record.id, record.text, record.said_at)
-        return cls(record.role, record.id, record.text, record.said_at, record.hidden or ())
+        return cls(record.role, record.id, record.text, record.said_at, record.hidden)
 
     @classmethod
     def before(cls, message: Message) -> Self:
-        return cls("previous", message.id, message.previous or "", message.said_at)
+        return cls("previous", message.id, message.previous or "", message.said_at, None)
 
     @property
     def is_message(self) -> bool:
@@ -111,12 +111,11 @@ class Erasures:
 
     def stored(self, text: Text) -> str | None:
         """What that column holds now."""
-        found: str | None
         if text.kind == "dropped":
             return text.text if text.text in self._facts.dropped(text.id) else None
         table = "facts" if text.kind == "fact" else "messages" if text.is_divisible else "chats"
         column = "text" if text.is_message or text.kind == "fact" else text.kind
-        found = self._db.value(f"SELECT {column} FROM {table} WHERE id = ?", text.id)
+        found: str | None = self._db.value(f"SELECT {column} FROM {table} WHERE id = ?", text.id)
         return found
 
     def drop_facts(self, ids: Iterable[int]) -> None:

@@ -103,6 +103,16 @@ def test_a_reply_loses_the_number_that_it_quoted_from_a_message(memory):
     assert transcript(memory) == ["What was that reference?", "[forgotten] Have a good trip!"]
 
 
+def test_a_later_reply_loses_what_an_earlier_one_was_given(memory):
+    fact = said(memory, "My locker is number 41.", "My locker is number 41.")
+    said(memory, "Which locker is mine?", chat="b")
+    replied(memory, "Number 41.", facts=[fact])
+    said(memory, "Sorry, again?", chat="b")
+    replied(memory, "It's 41. No problem.")
+    memory.forget(fact.id)
+    assert transcript(memory)[-1] == "[forgotten] No problem."
+
+
 def test_history_goes_and_related_items_are_listed_and_stay(memory):
     old = said(memory, "I live in Tromso. I keep bees.", "I live in Tromso.", "I keep bees.")
     new = said(memory, "Moved to Leeds!", "I live in Leeds.")
@@ -167,8 +177,10 @@ def test_a_secret_goes_without_its_chat(memory):
 
 def test_a_secret_that_stays_is_not_shown(memory):
     said(memory, "The Leeds office code is 4821.", secret="4821")
-    preview = "\n".join(memory.plan_forget(said(memory, "I live in Leeds.", "I live in Leeds.").id).preview())
-    assert ("code is [hidden]" in preview, "4821" in preview) == (True, False)
+    fact = said(memory, "I live in Leeds.", "I live in Leeds.")
+    memory.store.chats.add_message(None, "user", "The password for the Leeds server is tr0ub4dor", AT)  # Still unread.
+    preview = "\n".join(memory.plan_forget(fact.id).preview())
+    assert (preview.count("is [hidden]"), "4821" in preview, "tr0ub4dor" in preview) == (2, False, False)
 
 
 def test_what_a_request_may_mean(memory):
@@ -266,7 +278,7 @@ def test_a_damaged_model_does_not_prevent_an_erasure(memory, monkeypatch):
 
 def test_refusals(memory, home):
     fact = said(memory, "I live in Leeds.", "I live in Leeds.")
-    for forget in (memory.forget, memory.forget_chat, memory.drop, memory.plan_forget_message):
+    for forget in (memory.forget, memory.forget_chat, memory.drop, memory.forgetter.plan_message):
         with pytest.raises(InputError, match="There is no"):
             forget(99)
     with pytest.raises(InputError, match="at most 500"):

@@ -6,7 +6,7 @@ from functools import cache
 from math import log
 
 from edge_assistant.memory.forgetting import wording
-from edge_assistant.memory.forgetting.rule import Target
+from edge_assistant.memory.forgetting.judge import Target
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.storage.erasures import Erasures, Text
 from edge_assistant.storage.store import Store

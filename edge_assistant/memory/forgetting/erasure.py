@@ -45,7 +45,9 @@ class Item:
     def line(self) -> str:
         """The words on one line, with "…" where their text has more. A secret is shown only if it goes."""
         start, end = self.span
-        secrets = [(max(a, start) - start, min(b, end) - start) for a, b in self.text.hidden if a < end and start < b]
+        secrets = [
+            (max(a, start) - start, min(b, end) - start) for a, b in self.text.hidden or () if a < end and start < b
+        ]
         line = " ".join((self.words if self.goes else masked(self.words, secrets)).split())
         if len(line) > _SHOWN:
             line = f"{line[: _SHOWN - 100]} [and {len(line) - _SHOWN:,} more characters, up to] {line[-100:]}"

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from edge_assistant.memory.forgetting import wording
 from edge_assistant.memory.forgetting.erasure import Erasure, Item
-from edge_assistant.memory.forgetting.rule import Finding, Rule, Target, settle
+from edge_assistant.memory.forgetting.judge import Target
+from edge_assistant.memory.forgetting.rule import Finding, Rule, settle
 from edge_assistant.storage.erasures import Erasures, Text
 from edge_assistant.storage.records import Fact, Span
 from edge_assistant.storage.store import Store

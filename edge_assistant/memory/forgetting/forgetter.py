@@ -18,7 +18,7 @@ from edge_assistant.storage.records import Fact, Message, Span
 from edge_assistant.storage.store import Store
 
 _OFFERED = 3  # Single facts
-_LABEL = 80  # Characters
+_LABEL, _CUE = 80, 200  # Characters: of a choice's name, and before some words, which may say that they are a secret.
 _WITHOUT_MODELS = "A model cannot run, so other wordings were not looked for. See: edge-assistant doctor"
 
 
@@ -54,11 +54,24 @@ class Forgetter:
     def _plan(self, work_out: Callable[[Planner], Erasure]) -> Erasure:
         """A damaged model must not stand between the user and an erasure."""
         try:
-            erasure, caveats = work_out(Planner(self._store, self._models)), []
+            erasure, caveats = self._with_secrets(work_out(Planner(self._store, self._models))), []
         except ModelError:
             erasure, caveats = work_out(Planner(self._store, None)), [_WITHOUT_MODELS]
         caveats += [f"{path.name}, kept from an upgrade, is deleted too." for path in self._stored.upgrade_copies()]
         return replace(erasure, caveats=(*caveats, *self._damaged_copies()))
+
+    def _with_secrets(self, erasure: Erasure) -> Erasure:
+        """Look for secrets in related texts that nobody has read yet, such as an import's, before they are shown."""
+
+        def judged(item: Item) -> Item:
+            if item.goes or item.text.hidden is not None:
+                return item
+            start = item.span[0]
+            before = item.text.text[max(0, start - _CUE) : start]
+            found = self._learner.secrets.find(item.words, before or None)
+            return replace(item, text=replace(item.text, hidden=tuple((start + a, start + b) for a, b in found)))
+
+        return replace(erasure, items=tuple(map(judged, erasure.items)))
 
     def _damaged_copies(self) -> list[str]:
         advice = "was kept by a salvage, and may still hold it. Delete that file once you no longer need it."

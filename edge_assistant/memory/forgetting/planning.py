@@ -7,7 +7,8 @@ from edge_assistant.memory.forgetting import wording
 from edge_assistant.memory.forgetting.candidates import Concordance, near_in_meaning
 from edge_assistant.memory.forgetting.erasure import Erasure
 from edge_assistant.memory.forgetting.findings import Findings
-from edge_assistant.memory.forgetting.rule import DOUBT, READ_WHOLE, Finding, Rule, Target, Tie
+from edge_assistant.memory.forgetting.judge import Target
+from edge_assistant.memory.forgetting.rule import DOUBT, READ_WHOLE, Finding, Rule, Tie
 from edge_assistant.memory.secrets import places
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.storage.erasures import Erasures, Text
@@ -27,7 +28,7 @@ class Planner:
 
     def __init__(self, store: Store, models: Specialists | None) -> None:
         self._store, self._models, self._stored = store, models, Erasures(store.db)
-        self._rule = Rule(models)
+        self._rule = Rule(models, passages=store.passages)
         self._found = Findings(store, self._rule)
         self._targets: list[Target] = []
         self._followed: dict[int, Fact] = {}
@@ -135,7 +136,7 @@ class Planner:
         self._take_bare_answers()
         chats_by_value = defaultdict(set)
         for text, message in self._messages("user", "assistant"):
-            for secret in text.hidden:
+            for secret in text.hidden or ():
                 if any(wording.overlap(secret, span) for span in self._found.spans(text)):
                     chats_by_value[text.text[secret[0] : secret[1]]].add(message.chat_id)
         targets = {value: Target(value, "topic") for value in chats_by_value if len(value) <= _LONGEST_SECRET}
@@ -148,7 +149,7 @@ class Planner:
         found = places(text.text, [value])
         message = self._store.chats.get(text.id) if found and text.is_divisible else None
         for place in found:
-            is_hidden = any(wording.overlap(place, secret) for secret in text.hidden)
+            is_hidden = any(wording.overlap(place, secret) for secret in text.hidden or ())
             goes = is_hidden or bool(message and message.chat_id in chat_ids)
             if not any(start <= place[0] and place[1] <= end for start, end in self._found.spans(text)):
                 sentences = [span for span in self._rule.sentences(text.text) if wording.overlap(span, place)]
@@ -169,18 +170,19 @@ class Planner:
             if self._found.goes_whole(text) and (reply := self._store.chats.reply_to(message)):
                 self._found.take_whole([Text.of(reply)])
         for fact in self._followed.values():
-            after = [reply for message in self._stored.stating(fact) for reply in self._replies_after(message)]
-            self._read_echoes(Target(fact.text), [*self._stored.given(fact), *after])
+            self._read_echoes(Target(fact.text), self._seeing(self._stored.stating(fact), self._stored.given(fact)))
         for text, message in messages:
-            replies = [*self._stored.quoting(message), *self._replies_after(message)]
+            replies = self._seeing([message], self._stored.quoting(message))
             for words in self._found.erased_words(text) if self._not_whole(replies) else ():
                 self._read_echoes(Target(words, "words"), replies)
 
     def _not_whole(self, replies: Iterable[Message]) -> list[Message]:
         return [reply for reply in dict.fromkeys(replies) if not self._found.goes_whole(Text.of(reply))]
 
-    def _replies_after(self, message: Message) -> list[Message]:
-        return [turn for turn in self._stored.turns_after(message, _TURNS_IN_VIEW) if turn.role == "assistant"]
+    def _seeing(self, sources: Sequence[Message], given: Sequence[Message]) -> list[Message]:
+        """The replies that were given something, and those that still had it in their prompts as the chat went on."""
+        later = (turn for message in (*sources, *given) for turn in self._stored.turns_after(message, _TURNS_IN_VIEW))
+        return [*given, *(turn for turn in later if turn.role == "assistant")]
 
     def _read_echoes(self, target: Target, replies: Iterable[Message]) -> None:
         for place, reply in enumerate(self._not_whole(replies)):

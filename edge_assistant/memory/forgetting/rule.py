@@ -4,48 +4,22 @@ The reader judges each sentence. A sentence needs less of its confidence where t
 reply that was given the fact, and more where the two share no word.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import Literal, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 from edge_assistant.memory.forgetting import wording
+from edge_assistant.memory.forgetting.judge import Judge, Target
 from edge_assistant.memory.specialists import Specialists
+from edge_assistant.storage.entries import Entries
 from edge_assistant.storage.records import CUT, Span
 
-# The reader's confidence from which a sentence goes, by what else speaks for it, and from which it is worth showing.
-_TIED, _SHARING_A_WORD, _UNCONNECTED, DOUBT = 0.3, 0.5, 0.8, 0.1
+# The score from which a sentence goes, by what else speaks for it, and from which it is worth showing.
+_TIED, _SHARING_A_WORD, _UNCONNECTED, DOUBT = 0.3, 0.6, 0.8, 0.1
 READ_WHOLE = 3000  # Characters at a text's start in which even sentences that share no word are judged.
-_FEW_FACTS = 3
-
-
-@dataclass(frozen=True)
-class Target:
-    """What is to be forgotten: a fact, a topic as the user named it, or some words that are being erased."""
-
-    text: str
-    kind: Literal["fact", "topic", "words"] = "fact"
-
-    @cached_property
-    def keys(self) -> set[str]:
-        return wording.keys(self.text)
-
-    @cached_property
-    def values(self) -> set[str]:
-        """The keys that tell something by themselves: names, numbers, and a fact's last word."""
-        last = wording.last_key(self.text) if self.kind == "fact" else set()
-        return wording.names_and_numbers(self.text) | last
-
-    @cached_property
-    def _phrase(self) -> str:
-        return wording.phrase(self.text)
-
-    def is_spelled_out_in(self, sentence: str) -> bool:
-        """A fact must end the sentence, since more words may change it: "I like coffee cake"."""
-        said = wording.phrase(sentence)
-        if not self.keys:
-            return said == self._phrase
-        return self._phrase in said if self.kind == "topic" else said.endswith(self._phrase)
+_JUDGED_FREELY = 2000  # Pairs, after which `cut` judges only sentences that share a word or have a tie.
+_CLAUSE_KEYS = 2  # With fewer, such as "as you know", a clause says nothing worth keeping.
 
 
 @dataclass(frozen=True)
@@ -71,11 +45,10 @@ class Cut(NamedTuple):
 
 
 class Rule:
-    def __init__(self, models: Specialists | None, facts: Sequence[str] = ()) -> None:
+    def __init__(self, models: Specialists | None, facts: Sequence[str] = (), passages: Entries | None = None) -> None:
         """`facts` are those that `cut` looks for. Without models, only ties and the very words count."""
-        self._models = models
+        self._judge = Judge(models, passages)
         self._targets = {fact: Target(fact) for fact in facts}
-        self._scores: dict[tuple[str, str], float] = {}
         self.sentences = lru_cache(maxsize=256)(_keys_by_sentence)
 
     def cut(
@@ -85,7 +58,7 @@ class Rule:
         keys, findings = wording.keys(text), list[Finding]()
         for fact, target in self._targets.items():
             tie = Tie(fact in stated, fact in given) if fact in stated or fact in given else None
-            is_read_whole = tie is not None or len(self._targets) <= _FEW_FACTS
+            is_read_whole = tie is not None or self._judge.pairs_read < _JUDGED_FREELY
             if is_read_whole or keys & target.keys:
                 findings += self.read(target, text, tie, near=text[:READ_WHOLE] if is_read_whole else "")
         settled = settle(text, findings)
@@ -101,40 +74,35 @@ class Rule:
         source = self.source_span(target, text) if tie and tie.is_source else None
         shared = {span: keys & target.keys for span, keys in self.sentences(text).items()}
         judged = [span for span in shared if shared[span] or span == source or text[span[0] : span[1]] in near]
-        findings = []
-        for span, score in zip(judged, self.scores(target, _parts(text, judged)), strict=True):
+        findings: list[Finding] = []
+        for span, score in zip(judged, self._judge.scores(target, _parts(text, judged)), strict=True):
             values = shared[span] & target.values
             is_known = span == source or bool(tie and tie.is_echo and values - tie.supplied)
-            if is_known or score >= (_TIED if tie else _SHARING_A_WORD if shared[span] else _UNCONNECTED):
+            if is_known or score >= _threshold(tie, shares_a_word=bool(shared[span])):
                 findings += self._narrowed(target, text, span, max(score, DOUBT))
             elif values or score >= DOUBT:
                 findings.append(Finding(span, False, score))
         return findings
 
-    def _narrowed(self, target: Target, text: str, sentence: Span, score: float) -> Iterator[Finding]:
-        """A run-on sentence keeps its first and last clauses, as far as they have nothing to do with the target."""
-        clauses = wording.clause_spans(text, sentence)
-        core = sentence
-        if self._models and len(clauses) > 1:
-            parts = _parts(text, clauses)
-            judged = zip(clauses, parts, self.scores(target, parts), strict=True)
-            telling = [span for span, part, its in judged if its >= DOUBT or wording.keys(part) & target.keys]
-            core = (telling[0][0], telling[-1][1]) if telling else sentence
-        rest = " ".join(_parts(text, wording.words_outside(text, sentence, [core])))
-        if rest and self.scores(target, [rest])[0] < DOUBT:
-            yield Finding(core, True, score)
-            yield Finding(sentence, False, DOUBT)
-        else:
-            yield Finding(sentence, True, score)
+    def _narrowed(self, target: Target, text: str, sentence: Span, score: float) -> list[Finding]:
+        """A run-on sentence keeps its first and last clauses, as far as they say something else."""
+        core = self._core(target, text, sentence)
+        ends = wording.words_outside(text, sentence, [core])
+        kept = [end for end in ends if len(wording.keys(text[end[0] : end[1]])) >= _CLAUSE_KEYS]
+        if not kept or self._judge.scores(target, [" ".join(_parts(text, kept))])[0] >= _TIED:
+            return [Finding(sentence, True, score)]
+        going = [Finding(span, True, score) for span in wording.words_outside(text, sentence, kept)]
+        return going + [Finding(span, False, DOUBT) for span in kept]
 
-    def scores(self, target: Target, sentences: Sequence[str]) -> list[float]:
-        for sentence in filter(target.is_spelled_out_in, sentences):
-            self._scores[target.text, sentence] = 1.0
-        fresh = [sentence for sentence in dict.fromkeys(sentences) if (target.text, sentence) not in self._scores]
-        if self._models and fresh:
-            for sentence, score in zip(fresh, self._models.reader.reveals(target.text, fresh), strict=True):
-                self._scores[target.text, sentence] = score
-        return [self._scores.get((target.text, sentence), 0.0) for sentence in sentences]
+    def _core(self, target: Target, text: str, sentence: Span) -> Span:
+        """From the first clause that may bear on the target to the last."""
+        clauses = wording.clause_spans(text, sentence)
+        if not self._judge.knows_meaning or len(clauses) == 1:
+            return sentence
+        parts = _parts(text, clauses)
+        judged = zip(clauses, parts, self._judge.scores(target, parts), strict=True)
+        telling = [span for span, part, score in judged if score >= _TIED or wording.keys(part) & target.keys]
+        return (telling[0][0], telling[-1][1]) if telling else sentence
 
     def source_span(self, fact: Target, text: str) -> Span | None:
         """The sentence of its message from which a fact copies its words.
@@ -148,6 +116,14 @@ class Rule:
         best = max(shared, key=lambda span: (len(shared[span]), len(shared[span] & fact.values)))
         missing = fact.values - shared[best]
         return next((span for span in shared if span > best and shared[span] & missing), best)
+
+
+def _threshold(tie: Tie | None, *, shares_a_word: bool) -> float:
+    """A source's other sentences are as likely to be about something else as any message's."""
+    is_tied = tie is not None and not tie.is_source
+    if shares_a_word:
+        return _TIED if is_tied else _SHARING_A_WORD
+    return _SHARING_A_WORD if is_tied else _UNCONNECTED
 
 
 def _keys_by_sentence(text: str) -> dict[Span, set[str]]:
