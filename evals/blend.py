@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from edge_assistant.recall import advice, lookup, tally
 from edge_assistant.recall.blend import Features
-from edge_assistant.recall.finder import Finder, Found
+from edge_assistant.recall.finder import Finder, Found, features
 from evals.harness import life
 from evals.patterns import matches
 
@@ -54,8 +54,7 @@ def _read(finder: Finder, question: Question) -> tuple[list[Found], list[float]]
 
 def _weighed(person: int, finder: Finder, question: Question) -> Weighed:
     found, read = _read(finder, question)
-    features = finder.features(question.text, found, read)
-    kept = [(row, one) for row, one in zip(features, found, strict=True) if not one.row.outdated]
+    kept = [(row, one) for row, one in zip(features(found, read), found, strict=True) if not one.row.outdated]
     right = [bool(question.right) and matches([question.right], one.row.text) for _, one in kept]
     return Weighed(person, [row for row, _ in kept], right)
 

@@ -1,7 +1,7 @@
 """Scores `ask` on lives that lie among 10,000 other messages.
 
-Four in five of the others are requests from CLINC150 and Dolly. The rest are near misses: MSC's personal facts, each told
-as something that an acquaintance said. All have the encoder's real vectors, but the summarizer has not read them.
+Four in five of the others are requests from CLINC150 and Dolly. The rest are near misses: personal facts from MSC, each
+told as what an acquaintance said. All have the encoder's real vectors, but the summarizer has not read them.
 """
 
 from datetime import UTC, datetime, timedelta

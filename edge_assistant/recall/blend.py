@@ -1,6 +1,7 @@
-"""Joins the reader's verdict with the ranker's and the encoder's, since the three err in different ways.
+"""Joins the reader's verdict with the encoder's, since the two err in different ways.
 
-The weights are those of a logistic regression. `python -m evals.blend` fits and prints them.
+The weights are those of a logistic regression. `python -m evals.blend` fits and prints them. Adding the ranker's score
+did not make them better.
 """
 
 from collections.abc import Sequence
@@ -11,7 +12,6 @@ from typing import NamedTuple
 
 class Features(NamedTuple):
     read: float  # The reader's logit.
-    rank: float  # The ranker's logit.
     nearness: float  # The cosine, rescaled.
     gap: float  # How far that is behind the best one.
     need: float  # How far it states a limit on what the user can or will do. Only advice weighs it.
@@ -23,9 +23,9 @@ class Weights(Features):
         return [1 / (1 + exp(-sum(map(mul, self, row)))) for row in rows]
 
 
-ANSWERS = Weights(0.46, 0.1, 0.8, 0.8, 0.0, -0.5)
-HELPS = Weights(0.45, 0.1, 2.8, 2.0, 2.0, -2.2)
-COUNTS = Weights(1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+ANSWERS = Weights(0.49, 0.88, 1.70, 0.00, -0.55)
+HELPS = Weights(0.40, 1.66, 0.00, 0.44, -1.90)
+COUNTS = Weights(0.90, 1.69, 1.07, 0.00, -1.81)
 
 
 def logit(probability: float) -> float:

@@ -58,6 +58,15 @@ def best_first(found: Iterable[Found]) -> list[Found]:
     return sorted(found, key=lambda one: -one.score)
 
 
+def features(found: Sequence[Found], read: Sequence[float], best: float = 0.0) -> list[blend.Features]:
+    """`read` is the reader's probability for each. `best` is the best cosine of any that were weighed before."""
+    nearest = max([best, *(one.cosine for one in found)])
+    return [
+        blend.Features(blend.logit(p), 10 * (one.cosine - 0.7), 10 * (one.cosine - nearest), 4 * one.need)
+        for one, p in zip(found, read, strict=True)
+    ]
+
+
 def is_pasted(message: Message | None) -> bool:
     """Whether it has paragraphs, as a pasted letter does. Its names and details are the user's too."""
     return message is not None and "\n\n" in message.text.replace("\r", "")
@@ -121,21 +130,10 @@ class Finder:
         wide = behind[0].widened(words) if behind else one
         return wide if covers(wide.row, one.row) and wide.row.outdated == one.row.outdated else one
 
-    def features(
-        self, question: str, found: Sequence[Found], read: Sequence[float], best: float = 0.0
-    ) -> list[blend.Features]:
-        """`read` is the reader's probability for each. `best` is the best cosine of any that were weighed before."""
-        ranks = self.models.ranker.scores(question, [one.row.text for one in found]).tolist()
-        nearest = max([best, *(one.cosine for one in found)])
-        return [
-            blend.Features(blend.logit(p), rank, 10 * (one.cosine - 0.7), 10 * (one.cosine - nearest), 4 * one.need)
-            for one, p, rank in zip(found, read, ranks, strict=True)
-        ]
-
     def answering(self, question: str, found: Sequence[Found]) -> list[Found]:
         """Best first, each with the words in it that would answer."""
         verdicts = self.models.reader.read(question, [one.row.dated_text for one in found])
-        scores = blend.ANSWERS.of(self.features(question, found, [verdict.answers for verdict in verdicts]))
+        scores = blend.ANSWERS.of(features(found, [verdict.answers for verdict in verdicts]))
         return best_first(
             replace(one, row=replace(one.row, answer=verdict.answer), score=score)
             for one, verdict, score in zip(found, verdicts, scores, strict=True)
@@ -144,7 +142,7 @@ class Finder:
     def helping(self, request: str, found: Sequence[Found]) -> list[Found]:
         """Best first."""
         verdicts = self.models.reader.read(request, [one.row.text for one in found])
-        scores = blend.HELPS.of(self.features(request, found, [verdict.helps for verdict in verdicts]))
+        scores = blend.HELPS.of(features(found, [verdict.helps for verdict in verdicts]))
         return best_first(replace(one, score=score) for one, score in zip(found, scores, strict=True))
 
     def is_asking(self, message: Message) -> bool:

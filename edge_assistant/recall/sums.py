@@ -15,7 +15,7 @@ from edge_assistant.recall.lookup import look_up
 from edge_assistant.recall.tally import COUNTS, MAY_COUNT, Entry, judge, once_each
 
 Worded = tuple[str, str]  # The bare answer, and the sentence that gives it.
-_TERMS_SHOWN, _DOUBTS_SHOWN, _FOR_GENERATOR = 8, 3, 8
+_TERMS_SHOWN, _DOUBTS_SHOWN, _FOR_GENERATOR = 8, 2, 8
 _CONTEXT_WORDS = 30
 
 
@@ -30,20 +30,33 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     ]
     likely = [entry for entry in within if entry.score > MAY_COUNT]
     kept = once_each(finder, likely, question, by_item=intent.ask == "list")
-    sure = sorted((entry for entry in kept if entry.score > COUNTS), key=lambda entry: entry.day.likeliest)
+    sure = _in_order([entry for entry in kept if entry.score > COUNTS])
     doubtful = [entry for entry in kept if entry.score <= COUNTS][:_DOUBTS_SHOWN]
     worded = _WAYS[intent.ask](sure) if sure else None
     if worded is None or len(sure) < 2 or (intent.follows and not period):
         return _for_generator(finder, intent, said, within, worded)
     answer, sentence = worded
-    doubts = [entry.item if intent.ask == "list" and entry.item else wording.quoted(entry.row) for entry in doubtful]
-    reply = [
-        sentence,
-        f"I am not sure whether to include {wording.listed(doubts)}." if doubts else "",
-        "There may be more: I read only the closest of your messages." if judged.partial else "",
-    ]
-    return Evidence(
-        tuple(entry.row for entry in (*sure, *doubtful)), answer=answer, reply=" ".join(filter(None, reply))
+    partial = " There may be more: I read only the closest of your messages." if judged.partial else ""
+    reply = sentence + _doubts(intent.ask, sure, doubtful, answer) + partial
+    return Evidence(tuple(entry.row for entry in (*sure, *doubtful)), answer=answer, reply=reply)
+
+
+def _in_order(entries: Sequence[Entry]) -> list[Entry]:
+    """Nothing can be taken away before anything was added."""
+    ordered = sorted(entries, key=lambda entry: entry.day.likeliest)
+    return [replace(entry, subtracts=False) for entry in ordered[:1]] + ordered[1:]
+
+
+def _doubts(ask: str, sure: Sequence[Entry], doubtful: Sequence[Entry], answer: str) -> str:
+    """Names the doubtful rows that would change the answer."""
+    if ask == "list":
+        names = [entry.item or wording.quoted(entry.row) for entry in doubtful]
+        return f" I am less sure about {wording.listed(names)}." if names else ""
+    outcomes = [(entry, _WAYS[ask](_in_order([*sure, entry]))) for entry in doubtful]
+    return "".join(
+        f" If {wording.quoted(entry.row)} also counts, it is {outcome[0]}."
+        for entry, outcome in outcomes
+        if outcome and outcome[0] != answer
     )
 
 

@@ -10,13 +10,13 @@ from edge_assistant.memory.search import Query
 from edge_assistant.recall import blend
 from edge_assistant.recall.days import Day, day_of
 from edge_assistant.recall.evidence import Row
-from edge_assistant.recall.finder import Finder, Found
+from edge_assistant.recall.finder import Finder, Found, features
 from edge_assistant.text import content_words
 
-COUNTS, MAY_COUNT = 0.5, 0.25
+COUNTS, MAY_COUNT = 0.5, 0.15
 FIRST_PAGE, _PAGE, _MOST = 30, 15, 300  # Messages
 _FACTS = 20
-_REPEATS = 0.5
+_REPEATS, _SUBTRACTS = 0.5, 0.3
 _PAIRS_READ = 60
 
 
@@ -79,7 +79,7 @@ def _says_more(fact: Found, page: Sequence[Found]) -> bool:
 
 def _entries(finder: Finder, question: str, page: Sequence[Found], best_cosine: float) -> list[Entry]:
     tallies = finder.models.reader.tally(question, [one.row.text for one in page])
-    scores = blend.COUNTS.of(finder.features(question, page, [tally.counts for tally in tallies], best_cosine))
+    scores = blend.COUNTS.of(features(page, [tally.counts for tally in tallies], best_cosine))
     entries = [
         _entry(replace(one, score=p), tally, question) for one, tally, p in zip(page, tallies, scores, strict=True)
     ]
@@ -93,7 +93,9 @@ def _is_asking(finder: Finder, row: Row) -> bool:
 def _entry(found: Found, tally: Tally, question: str) -> Entry:
     text = found.row.text
     amount, quantity = amount_at(text, tally.amount), amount_at(text, tally.quantity)
-    return Entry(found, day_of(found.row, tally.item or question), tally.item, amount, quantity, tally.subtracts > 0.5)
+    return Entry(
+        found, day_of(found.row, tally.item or question), tally.item, amount, quantity, tally.subtracts > _SUBTRACTS
+    )
 
 
 def _best_first(entries: Sequence[Entry]) -> list[Entry]:
