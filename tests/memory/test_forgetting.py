@@ -71,6 +71,13 @@ def test_an_unrelated_fact_outlives_the_words_that_it_shared(memory):
     assert (transcript(memory), facts(memory)) == ([], ["I am a locksmith."])
 
 
+def test_a_fact_goes_with_the_sentence_that_it_restates(memory):
+    fact = said(memory, "I got a speeding ticket on the A9.", "I got a speeding ticket on the A9.")
+    said(memory, "got caught speeding, three points", "I got caught speeding, three points.")
+    memory.forget(fact.id)
+    assert (transcript(memory), facts(memory)) == ([], [])
+
+
 def test_the_sentence_that_only_names_the_person_stays(memory):
     fact = said(memory, "My uncle Faisal came to lunch. He has gout.", "My uncle Faisal has gout.")
     memory.forget(fact.id)

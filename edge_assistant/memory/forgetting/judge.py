@@ -19,7 +19,7 @@ from edge_assistant.storage.vectors import Floats
 _CROWD = 15  # The passage of this rank stands for the crowd,
 _USUAL_CROWD, _DENSEST_CROWD = 0.63, 0.67  # and has about this cosine.
 _LEAD, _STEEPNESS = 0.1, 56  # Each unit of cosine that a sentence lacks of this lead costs so much of its log odds.
-_NEGLIGIBLE = 0.1
+_NEGLIGIBLE = 0.05
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,8 @@ class Judge:
         fresh = [sentence for sentence in dict.fromkeys(sentences) if (target.text, sentence) not in self._scores]
         if self._models and fresh:
             self.pairs_read += len(fresh)
-            for sentence, score in zip(fresh, self._models.reader.reveals(target.text, fresh), strict=True):
+            judged = self._models.reader.reveals(target.text, [_tidy(sentence) for sentence in fresh])
+            for sentence, score in zip(fresh, judged, strict=True):
                 self._scores[target.text, sentence] = self._discounted(self._models, target, sentence, score)
         return [self._scores.get((target.text, sentence), 0.0) for sentence in sentences]
 
@@ -93,3 +94,9 @@ class Judge:
             return 0.0
         # If many messages are on the very topic, they are no near misses.
         return min(_DENSEST_CROWD, *(float(passage.vector @ vector) for passage in nearest))
+
+
+def _tidy(sentence: str) -> str:
+    """With a capital and a full stop. The reader is readier to believe untidy text, so all is shown to it alike."""
+    sentence = sentence[:1].upper() + sentence[1:].rstrip(",; ")
+    return sentence if sentence.endswith((".", "?", "!")) else f"{sentence}."

@@ -32,7 +32,7 @@ class Planner:
         self._found = Findings(store, self._rule)
         self._targets: list[Target] = []
         self._followed: dict[int, Fact] = {}
-        self._takes_history = True
+        self._is_about_a_subject = True  # Otherwise about some messages, whatever they say.
 
     def fact(self, fact_id: int) -> Erasure:
         versions = self._store.facts.history(fact_id)
@@ -47,7 +47,7 @@ class Planner:
 
     def messages(self, messages: Sequence[Message]) -> Erasure:
         """These, and the facts first learned from them. Versions of those facts that came from elsewhere stay."""
-        self._takes_history = False
+        self._is_about_a_subject = False
         facts = self._store.facts.learned_from(message.id for message in messages)
         self._found.take_whole([*map(Text.of, facts), *map(Text.of, messages)])
         self._search([Target(fact.text) for fact in facts])
@@ -94,7 +94,7 @@ class Planner:
         """A fact that goes takes its other versions, and the words that each was learned from."""
         for text in self._found.going("fact"):
             if text.id not in self._followed and (facts := self._store.facts.by_id([text.id])):
-                for fact in self._store.facts.history(text.id) if self._takes_history else facts.values():
+                for fact in self._store.facts.history(text.id) if self._is_about_a_subject else facts.values():
                     self._followed[fact.id] = fact
                     self._found.take_whole([Text.of(fact)])
                     self._follow_sources(fact)
@@ -118,18 +118,27 @@ class Planner:
         """Another fact from words that go is suspect, and is listed even if it stays. A dropped one goes with them."""
         for text in self._found.going("user"):
             for dropped in self._store.facts.dropped(text.id):
-                if self._found.goes_whole(text) or self._loses(text, dropped):
+                if self._found.goes_whole(text) or self._lost_keys(text, dropped):
                     self._found.take_whole([Text("dropped", text.id, dropped)])
             for fact in self._store.facts.mentioned_in(text.id):
-                if fact.id not in self._followed and self._loses(text, fact.text):
-                    self._found.add(Text.of(fact), [Finding((0, len(fact.text)), False, DOUBT)])
+                if fact.id not in self._followed and (lost := self._lost_keys(text, fact.text)):
+                    goes = self._is_about_a_subject and self._restates(fact, lost)
+                    self._found.add(Text.of(fact), [Finding((0, len(fact.text)), goes, DOUBT)])
                     for target in self._targets[:_DEPTH]:
                         self._read(target, Text.of(fact), Tie(), near=fact.text)
 
-    def _loses(self, text: Text, fact: str) -> bool:
-        """Whether any of the sentence goes that the fact came from."""
+    def _lost_keys(self, text: Text, fact: str) -> set[str]:
+        """Those of the words that go from the sentence that the fact came from."""
         source = self._rule.source_span(Target(fact), text.text)
-        return source is not None and any(wording.overlap(source, span) for span in self._found.spans(text))
+        if source is None:
+            return set()
+        lost = [(max(start, source[0]), min(end, source[1])) for start, end in self._found.spans(text)]
+        return wording.keys(" ".join(text.text[start:end] for start, end in lost))
+
+    def _restates(self, fact: Fact, lost: set[str]) -> bool:
+        """Whether the fact is those words over again, and leaves out none that a target has."""
+        lacking = lost - wording.keys(fact.text)
+        return len(lacking) <= len(lost) // 3 and not any(lacking & target.keys for target in self._targets)
 
     def _follow_secrets(self) -> None:
         """A secret that goes, goes wherever else it is hidden, and from its own chat."""
