@@ -39,4 +39,9 @@ def secret(
     Example: edge-assistant chats secret 41 "blue heron"
     """
     with open_memory(context, uses_models=True) as memory:
+        before = memory.facts()
         show(memory.mark_secret(message_id, words, secret=not harmless).without_secrets)
+        kept = {fact.id for fact in memory.facts()}
+        for fact in before:
+            if fact.id not in kept:
+                tell(f"Removed {fact.id}: {fact.text}")

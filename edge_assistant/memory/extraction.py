@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from edge_assistant.inference.phrasing import MAX_FACT_WORDS, as_sentence, evidence, joins
-from edge_assistant.inference.words import sentences
+from edge_assistant.inference.words import sentences, split_words
 from edge_assistant.memory.dates import as_meant, periods
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.storage.records import CUT, HIDDEN, Message, Period
@@ -97,11 +97,9 @@ def supported(drafts: dict[str, float], source: str, models: Specialists, bars: 
 
 def first_person(line: str, models: Specialists) -> str:
     """A list's line about the user in the third person, as they would say it. Any other line stays as it is."""
-    words = line.split()
-    if len(words) > _LINE_WORDS or {"i", "i'm", "i've", "my", "we", "our"} & set(line.lower().split()):
-        return line
-    facts = models.summarizer.summarize(line).facts
-    if len(facts) != 1 or facts[0].split()[0] not in ("I", "My"):
+    facts = models.summarizer.summarize(line).facts if len(line.split()) <= _LINE_WORDS else []
+    subject = facts[0].split()[0] if len(facts) == 1 else ""
+    if subject not in ("I", "My") or subject.lower() in {word.key for word in split_words(line)}:
         return line
     # Only the subject and the verbs' endings may have changed.
     stems = {word[:3] for word in content_words(facts[0])}

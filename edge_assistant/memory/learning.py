@@ -36,11 +36,16 @@ class Learner:
     def __init__(self, store: Store, models: Specialists) -> None:
         self._store, self._db, self._models = store, store.db, models
         self.secrets = Secrets(store, models)
+        self._withdrawn: dict[int, list[str]] = {}
 
     def learn(self, message: Message) -> list[Fact]:
         """Finish a user's message, unless that is done already. Returns the facts that it added."""
         self._learn([message.id])
         return self._store.facts.learned_from([message.id])
+
+    def withdrawn(self, message: Message) -> list[str]:
+        """The facts that a message took back when it was learned just now. They are told once."""
+        return self._withdrawn.pop(message.id, [])
 
     def judge(self, reply: Message) -> None:
         """Look for secrets in a saved reply."""
@@ -197,6 +202,7 @@ class Learner:
                     self.keep(fact, revision, message.id)
                 for old in changes.withdrawn:
                     self._store.facts.withdraw(old)
+                    self._withdrawn.setdefault(message.id, []).append(old.text)
                 self._store.passages.put(message.id, lesson.passages, np.array([vectors[p] for p in lesson.passages]))
                 self._store.backlog.finish(message.id)
         self._store.passages.index.sync()

@@ -15,7 +15,7 @@ from edge_assistant.text import content_words
 _PASSAGE_WORDS = 90
 _CUE_WORDS = 30
 _CORRECTED_TURNS = 3
-_SAME_FACT = 0.7  # The share of the shorter one's words that two wordings of one fact have in common.
+_SAME_FACT = 0.6  # The share of the longer one's words that two wordings of one fact have in common.
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def _stated(message: Message, store: Store) -> list[str]:
 
 def same_fact(first: str, second: str) -> bool:
     one, other = content_words(first), content_words(second)
-    return len(one & other) >= _SAME_FACT * min(len(one), len(other))
+    return len(one & other) >= _SAME_FACT * max(len(one), len(other))
 
 
 def passages(text: str, facts: Sequence[str]) -> list[str]:

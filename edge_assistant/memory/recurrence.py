@@ -29,11 +29,6 @@ def occurrences(text: str, dates: Sequence[Period], first: date, last: date) -> 
     return list(filter(falls_on, (first + timedelta(days) for days in range((last - first).days + 1))))
 
 
-def next_occurrence(text: str, dates: Sequence[Period], today: date) -> date | None:
-    """Today counts."""
-    return next(iter(occurrences(text, dates, today, today + timedelta(366))), None)
-
-
 def _yearly(text: str, dates: Sequence[Period]) -> _Rule | None:
     if not pattern(YEARLY).search(text):
         return None

@@ -21,7 +21,6 @@ _REPLACES_OTHER = 0.97  # "I report to Ana" does outdate "My boss is Tom", which
 REPEATS = 0.7
 _CORRECTS = 0.5  # Enough where the user has said that they are correcting something.
 _CLOCK_ERROR = 86_400  # Seconds by which a right clock may differ from this one.
-_SAME_WORDING = 0.6  # The share of its words that a fact keeps when one detail of it is corrected.
 
 
 @dataclass(frozen=True)
@@ -140,14 +139,7 @@ def _needed(new: NewFact, old: Fact) -> float:
 def _corrected(new: NewFact, store: Store, models: Specialists) -> list[Fact]:
     """A correction may replace any fact that was just said: an event, or one that it gives to someone else."""
     recent = [old for old in new.corrects if store.facts.is_current(old.id)]
-    judged = withdrawn(statement(new.text, new.context), recent, models)
-
-    def kept(old: Fact) -> float:
-        words = content_words(old.text)
-        return len(words & content_words(new.text)) / max(len(words | content_words(new.text)) - 1, 1)
-
-    closest = sorted(recent, key=kept)[-1:]
-    return judged or [old for old in closest if kept(old) >= _SAME_WORDING]
+    return withdrawn(statement(new.text, new.context), recent, models)
 
 
 def nearest_facts(new: NewFact, store: Store, among: Container[int] | None = None) -> list[Fact]:

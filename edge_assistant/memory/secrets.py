@@ -7,7 +7,7 @@ from dataclasses import replace
 from edge_assistant.errors import InputError
 from edge_assistant.memory.secret_patterns import formatted_secrets
 from edge_assistant.memory.specialists import Specialists
-from edge_assistant.storage.records import HIDDEN, Fact, Message, Span, masked
+from edge_assistant.storage.records import HIDDEN, Fact, Message, Span, masked, overlap
 from edge_assistant.storage.store import Store
 
 TURNS = 8  # How far back a chat is read.
@@ -23,7 +23,7 @@ class Secrets:
         """Where the secret values are, in order. `previous` is the turn before, whoever wrote it."""
         judged = self._models.router.secrets(text, previous)
         marks = places(text, [HIDDEN])
-        fresh = [span for span in judged if not any(_overlap(span, mark) for mark in marks)]
+        fresh = [span for span in judged if not any(overlap(span, mark) for mark in marks)]
         return _joined([*fresh, *formatted_secrets(text)])
 
     def without_secrets(self, text: str) -> str:
@@ -75,23 +75,37 @@ class Secrets:
             self._store.backlog.set_hidden(source.id, hidden)
 
     def overrule(self, message: Message, value: str | None, *, secret: bool) -> None:
-        """The user's word on one value in a message, or on all of it. It also holds for the reply."""
+        """The user's word on one value in a message, or on all of it. It also holds wherever that was repeated."""
         if value is not None and (not value.strip() or value not in message.text):
             raise InputError(f"Message {message.id} does not hold those words. Give them exactly as they were typed.")
-        reply = self._store.chats.reply_to(message) if message.role == "user" else None
         with self._store.db.transaction():
-            for turn in filter(None, (message, reply)):
-                named = [(0, len(turn.text))] if value is None else _anywhere(turn.text, value)
-                kept = [span for span in turn.hidden or () if not any(_overlap(span, other) for other in named)]
-                hidden = _joined([*(turn.hidden or ()), *named]) if secret else kept
-                self._store.backlog.set_hidden(turn.id, hidden, overruled=True)
-            stated = self._store.facts.mentioned_in(message.id) if message.role == "user" else []
-            for fact in stated:
-                holds_value = value is None or value.casefold() in fact.text.casefold()
-                if holds_value if secret else HIDDEN in fact.text:
-                    self._store.facts.remove(fact.id)
-            if not secret and message.role == "user":
-                self._store.backlog.learn_again(message.id)
+            for turn, named in self._named(message, value, secret):
+                self._overrule(turn, named, value, secret)
+            self._store.backlog.count_hiding()
+
+    def _named(self, message: Message, value: str | None, secret: bool) -> list[tuple[Message, list[Span]]]:
+        """Each turn that the user's word concerns, with the spans in it."""
+        reply = self._store.chats.reply_to(message) if message.role == "user" else None
+        recalling = self._store.backlog.replies_given(message)
+        if value is None:
+            turns = filter(None, [message, reply, *(recalling if secret else ())])
+            return [(turn, [(0, len(turn.text))]) for turn in dict.fromkeys(turns)]
+        later = [turn for turn in self._store.chats.messages(message.chat_id) if turn.id > message.id]
+        echoes = [(turn, places(turn.text, [value])) for turn in dict.fromkeys([*later, *recalling])]
+        return [(message, _anywhere(message.text, value)), *(echo for echo in echoes if echo[1])]
+
+    def _overrule(self, turn: Message, named: list[Span], value: str | None, secret: bool) -> None:
+        spans = turn.hidden if turn.hidden is not None else self.find(turn.text)
+        kept = [span for span in spans if not any(overlap(span, other) for other in named)]
+        self._store.backlog.set_hidden(turn.id, _joined([*spans, *named]) if secret else kept, overruled=True)
+        if turn.role != "user":
+            return
+        for fact in self._store.facts.mentioned_in(turn.id):
+            gives_it_away = fact.message_id == turn.id if value is None else value.casefold() in fact.text.casefold()
+            if gives_it_away if secret else HIDDEN in fact.text:
+                self._store.facts.remove(fact.id)
+        if not secret:
+            self._store.backlog.learn_again(turn.id)
 
 
 def hidden_values(message: Message) -> list[str]:
@@ -118,10 +132,6 @@ def _cues(message: Message, before: Sequence[Message]) -> list[str | None]:
 
 def _values(text: str, spans: Iterable[Span]) -> list[str]:
     return [text[start:end] for start, end in spans]
-
-
-def _overlap(first: Span, second: Span) -> bool:
-    return first[0] < second[1] and second[0] < first[1]
 
 
 def _joined(spans: Iterable[Span]) -> list[Span]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 
+from edge_assistant.storage.chats import Chats
 from edge_assistant.storage.database import AMONG, Database, listed
 from edge_assistant.storage.records import Fact, Message, Span
 
@@ -11,24 +12,31 @@ _UNFINISHED = "role = 'user' AND NOT (learned AND indexed)"
 
 class Backlog:
     def __init__(self, db: Database) -> None:
-        self._db = db
+        self._db, self._chats = db, Chats(db)
 
     def unfinished(self, ids: Iterable[int]) -> list[Message]:
         """Those of the user's messages that are still to be learned or indexed, oldest first."""
-        return self._messages(f"id {AMONG} AND {_UNFINISHED} ORDER BY time, id", listed(ids))
+        return self._chats.where(f"id {AMONG} AND {_UNFINISHED} ORDER BY time, id", listed(ids))
 
     def unjudged(self, ids: Iterable[int]) -> list[Message]:
         """Those of the messages in which the present judge has yet to look for secrets."""
-        return self._messages(f"id {AMONG} AND NOT judged", listed(ids))
+        return self._chats.where(f"id {AMONG} AND NOT judged", listed(ids))
 
     def turns_before(self, message: Message, count: int) -> list[Message]:
         """The last of both sides' messages before this one in its chat, oldest first."""
-        return self._messages("chat_id = ? AND id < ? ORDER BY id DESC LIMIT ?", message.chat_id, message.id, count)[
+        return self._chats.where("chat_id = ? AND id < ? ORDER BY id DESC LIMIT ?", message.chat_id, message.id, count)[
             ::-1
         ]
 
-    def _messages(self, clause: str, *parameters: object) -> list[Message]:
-        return [Message.of(row) for row in self._db.rows(f"SELECT * FROM messages WHERE {clause}", *parameters)]
+    def replies_given(self, message: Message) -> list[Message]:
+        """The replies that had the message, or a fact learned from it, in their prompt."""
+        quoting = "SELECT reply_id FROM quotes WHERE message_id = ?1"
+        recalling = "SELECT message_id FROM mentions WHERE fact_id IN (SELECT id FROM facts WHERE message_id = ?1)"
+        return self._chats.where(f"role = 'assistant' AND id IN ({quoting} UNION {recalling})", message.id)
+
+    def count_hiding(self) -> None:
+        """It counts as an erasure, so that open chats read themselves again."""
+        self._db.set_meta("erasures", str(int(self._db.meta("erasures") or 0) + 1))
 
     def settle(self, message: Message) -> bool:
         """Record the judge's spans, unless the message was cut, erased or judged since it was read."""

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from edge_assistant.errors import InputError
 from edge_assistant.storage.backlog import Backlog
-from edge_assistant.storage.database import AMONG, Database, listed
+from edge_assistant.storage.database import AMONG, HAS_ALL, Database, listed
 from edge_assistant.storage.records import Fact, Marks, Period, new_row, periods_to_json
 
 # A reply that was given a fact must still be found when the message behind that fact is forgotten.
@@ -41,11 +41,16 @@ class Facts:
         """Delete a fact and keep its messages. What it had replaced takes its place, and no backup brings it back."""
         with self._db.transaction():
             for fact in self.by_id([fact_id]).values():
-                self._db.rows("UPDATE facts SET replaced_by = ? WHERE replaced_by = ?", fact.replaced_by, fact.id)
                 self._db.rows("INSERT OR IGNORE INTO forgotten (uid) SELECT uid FROM facts WHERE id = ?", fact.id)
                 self._db.rows(_QUOTE_SOURCE, fact.id)
-                self._unquote(fact.id)
-                self._db.rows("DELETE FROM facts WHERE id = ?", fact.id)
+                self.delete(fact)
+
+    def delete(self, fact: Fact) -> None:
+        """Delete a fact, mend the chain that it was in, and have the passages that quote it made again."""
+        for older in self.replaced_by(fact.id):
+            self.replace(older.id, fact.replaced_by)
+        self._unquote(fact.id)
+        self._db.rows("DELETE FROM facts WHERE id = ?", fact.id)
 
     def withdraw(self, fact: Fact) -> None:
         """Remove a fact that the user says is wrong, so that no message that stated it yields it again."""
@@ -90,10 +95,8 @@ class Facts:
 
     def holding(self, words: Sequence[str], limit: int) -> list[Fact]:
         """The latest current facts that hold every one of these strings, in any letter case."""
-        has_all = "NOT EXISTS (SELECT 1 FROM json_each(?) WHERE NOT instr(lower(text), lower(value)))"
-        return self.where(
-            f"replaced_by IS NULL AND {has_all} ORDER BY time DESC, id DESC LIMIT ?", listed(words), limit
-        )
+        wanted = f"replaced_by IS NULL AND {HAS_ALL.format('text')}"
+        return self.where(f"{wanted} ORDER BY time DESC, id DESC LIMIT ?2", listed(words), limit)
 
     def learned_from(self, message_ids: Iterable[int]) -> list[Fact]:
         """Those that these messages were the first to state."""

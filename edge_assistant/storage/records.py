@@ -97,6 +97,10 @@ class Message:
         return "" if self.hidden is None else masked(self.text, self.hidden)
 
 
+def overlap(first: Span, second: Span) -> bool:
+    return first[0] < second[1] and second[0] < first[1]
+
+
 def masked(text: str, spans: Sequence[Span]) -> str:
     for start, end in reversed(spans):
         text = f"{text[:start]}{HIDDEN}{text[end:]}"

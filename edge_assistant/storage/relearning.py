@@ -60,6 +60,7 @@ class LearnedFacts:
         present = self.all()
         by_uid = {one.uid: one.fact.id for one in present}
         by_words = {(one.fact.message_id, one.fact.text): one.fact.id for one in present if one.fact.message_id}
+        pinned = {one.fact.id for one in present if one.fact.pinned}
         ids: dict[int, int] = {}
         for fact, uid, _ in outcome:
             stored = by_uid.get(uid) or by_words.pop((fact.message_id, fact.text), None)
@@ -69,7 +70,13 @@ class LearnedFacts:
         self._db.rows("DELETE FROM mentions WHERE message_id IN (SELECT id FROM messages WHERE role = 'user')")
         for fact, _, stated_in in outcome:
             replaced_by = fact.replaced_by and ids[fact.replaced_by]
-            self._db.update("facts", ids[fact.id], replaced_by=replaced_by, dates=periods_to_json(fact.dates))
+            self._db.update(
+                "facts",
+                ids[fact.id],
+                pinned=ids[fact.id] in pinned,
+                replaced_by=replaced_by,
+                dates=periods_to_json(fact.dates),
+            )
             self._facts.mark(ids[fact.id], fact.marks)
             for message_id in stated_in:
                 self._facts.mention(message_id, ids[fact.id])

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edge_assistant.memory.dates import as_meant, periods, redated, spoken, with_dates
-from edge_assistant.memory.recurrence import next_occurrence, occurrences
+from edge_assistant.memory.recurrence import occurrences
 from edge_assistant.storage.records import Period
 
 AT = datetime(2026, 5, 12, 10, tzinfo=UTC)  # A Tuesday.
@@ -156,7 +156,7 @@ Rent is due on the 1st of every month. | 2026-06-01
 
 @pytest.mark.parametrize(("text", "expected"), rows(RECURRING))
 def test_next_occurrence(text: str, expected: str) -> None:
-    assert next_occurrence(text, periods(text, AT), AT.date()) == date.fromisoformat(expected)
+    assert occurrences(text, periods(text, AT), AT.date(), date(2027, 6, 1))[0] == date.fromisoformat(expected)
 
 
 @pytest.mark.parametrize(

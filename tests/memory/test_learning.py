@@ -2,9 +2,11 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+from edge_assistant import Memory
 from edge_assistant.inference.exchange import recap
 from edge_assistant.inference.phrasing import bare_verb, evidence
 from edge_assistant.inference.summarizer import Summary
+from edge_assistant.memory.lessons import same_fact
 
 MAY = datetime(2026, 5, 12, 9, tzinfo=UTC)
 
@@ -46,6 +48,8 @@ def test_a_retraction_brings_back_what_the_fact_had_replaced(memory):
     assert tell(memory, ["I live in Leeds."], ["I live in Tartu now.", "scratch that"]) == "I live in Leeds."
     assert "(" not in "".join(entry.text for entry in memory.store.passages.fetch(range(99)))
     assert not memory.plan_relearn().new
+    [withdrawn] = memory.learner.withdrawn(memory.messages(memory.chats()[0].id)[-1])
+    assert "Tartu" in withdrawn
 
 
 def test_events_never_replace_each_other(memory):
@@ -89,6 +93,27 @@ def test_a_wrong_clock_does_not_defeat_a_later_correction(memory):
 )
 def test_a_line_about_the_user_becomes_first_person(memory, line, expected):
     assert memory.learner.first_person(line) == expected
+
+
+def test_two_writers_cannot_leave_two_home_towns(memory, home, monkeypatch):
+    memory.add("I live in Leeds.", at=MAY)
+    reader, relate = memory.models.reader, memory.models.reader.relate
+
+    def relate_while_another_writes(pairs):
+        monkeypatch.setattr(reader, "relate", relate)
+        with Memory.open(home, catch_up=False) as other:
+            other.add("I live in Tartu.", at=MAY + timedelta(days=1))
+        return relate(pairs)
+
+    monkeypatch.setattr(reader, "relate", relate_while_another_writes)
+    [latest] = memory.observe("I live in Porto.", at=MAY + timedelta(days=2))
+    assert memory.facts() == [latest]
+    assert len(memory.history(latest.id)) == 3
+
+
+def test_a_dropped_fact_does_not_bar_the_same_of_someone_else():
+    assert same_fact("Olek is a roofer.", "My brother Olek is a roofer.")
+    assert not same_fact("I am pregnant.", "My sister is pregnant.")
 
 
 def test_bare_verb():

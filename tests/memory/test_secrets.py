@@ -104,3 +104,22 @@ def test_a_secret_that_an_earlier_release_kept_is_hidden_and_not_lost(memory):
     assert memory.fact(plain.id).marks.kind == "state"
     assert "6604" not in findable(memory, "banking PIN 6604")
     assert [message.text for message in memory.messages(memory.chats()[0].id)] == [text]
+
+
+def test_hiding_a_message_keeps_a_fact_that_it_only_repeated(memory):
+    own = memory.add("I am allergic to walnuts.")
+    memory.observe("I am allergic to walnuts.")
+    memory.mark_secret(memory.messages(memory.chats()[0].id)[0].id)
+    assert memory.facts() == [own]
+
+
+def test_a_value_is_also_hidden_where_it_was_repeated(memory):
+    [fact] = memory.observe("My first pet was called Wellington.", chat="one")
+    memory.observe("Is Wellington a common name?", chat="one")
+    asked = memory.store.chats.add_message("two", "user", "What was my first pet called?", MAY)
+    reply = memory.store.chats.put_reply(asked, "It was Wellington.", [fact.id], [])
+    erasures = memory.erasures()
+    memory.mark_secret(fact.message_id, "Wellington")
+    assert "Wellington" not in findable(memory, "Wellington")
+    assert memory.message(reply.id).without_secrets == "It was [hidden]."
+    assert memory.erasures() > erasures
