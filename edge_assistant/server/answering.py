@@ -65,8 +65,10 @@ class Answerer:
         return job
 
     def stop_all(self) -> None:
+        """Every client is told at once, since saving the messages that wait can take a while."""
         for job in list(self._jobs):
             job.stop()
+            job.put(_stopped())
 
     def close(self) -> None:
         """Returns when every message that was accepted is saved and learned."""
@@ -102,7 +104,11 @@ class Answerer:
         if chat.last and chat.last.to_forget is not None:
             job.put(cutter.passed(_HOW_TO_FORGET))
         if done.stopped and not cutter.is_over:
-            return Refusal(503, "The server stopped before the reply was whole.", code="stopped")
+            return _stopped()
         if cutter.rest:
             job.put(cutter.rest)
         return cutter.ending(done.usage)
+
+
+def _stopped() -> Refusal:
+    return Refusal(503, "The server stopped before the reply was whole.", code="stopped")

@@ -30,6 +30,7 @@ class Source(BaseModel):
     dated_text: str = Field(description='The same, with phrases such as "next Friday" given their dates.')
     said_at: datetime
     outdated: bool = Field(description="Something said later took its place.")
+    note: str | None = Field(description="The name of the imported note that it is from.")
     fact_id: int | None
     message_id: int | None
 
@@ -40,6 +41,7 @@ class Source(BaseModel):
             dated_text=row.dated_text,
             said_at=row.said_at,
             outdated=row.outdated,
+            note=row.source,
             fact_id=row.fact.id if row.fact else None,
             message_id=row.message_id,
         )
