@@ -51,7 +51,7 @@ def export(
     name: Name,
     data: Annotated[Path, typer.Option(help="The folder of public data sets.")] = Path("data"),
     output: Annotated[Path, typer.Option(help="Gets the model's folder and a manifest.")] = Path("build/models"),
-    steps: Annotated[int | None, typer.Option(min=1, help="Training steps. Default: as shipped.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="Training steps. Default: a full run.")] = None,
     base: Annotated[
         Path | None,
         typer.Option(exists=True, file_okay=False, help="Starting weights: a checkpoint, or an exported model."),
