@@ -6,16 +6,15 @@ from dataclasses import replace
 from edge_assistant.memory.search import Query
 from edge_assistant.recall.directions import direction
 from edge_assistant.recall.evidence import Evidence, Row
-from edge_assistant.recall.finder import Finder, Found, best_first, distinct, is_pasted
+from edge_assistant.recall.finder import Finder, Found, distinct
 from edge_assistant.recall.intent import Intent
 from edge_assistant.text import content_words
 
 _FACTS, _MESSAGES = 6, 5  # For each of two searches
-_HELPS, _HELPS_UNASKED = 0.1, 0.6
-_STATES_NEED, _SURELY_HELPS = 0.5, 0.9
-_NEW_WORD = 2.0  # What a rare word that no chosen row has is worth, in the ranker's logits.
-_SHOWN, _FOR_WRITING, _READ_FOR_WRITING = 4, 4, 10
-_CONTEXT_WORDS, _WRITING_WORDS, _PASTED_WORDS = 30, 40, 70
+_HELPS, _HELPS_UNASKED = 0.2, 0.55
+_STATES_NEED, _SURELY_HELPS = 0.55, 0.9
+_SHOWN, _LIMITS = 4, 2
+_CONTEXT_WORDS, _WRITING_WORDS, _PASTED_WORDS = 35, 45, 70
 _CONTRADICTS = 0.6
 _RARE = 6  # Messages. A word in more of them, or in more than one in a hundred, names nothing in particular.
 
@@ -35,12 +34,25 @@ def candidates(finder: Finder, query: Query) -> list[Found]:
 
 
 def advise(finder: Finder, intent: Intent) -> Evidence:
+    """Whether a limit bears on a request often takes knowledge of the world, so the generator sees the plainest too."""
     found = candidates(finder, finder.query(intent.question, intent.at))
-    least = _HELPS if "advice" in intent.flags else _HELPS_UNASKED
-    helping = [one for one in finder.helping(intent.question, found) if one.score > least and not one.row.outdated]
+    ranked = [one for one in finder.helping(intent.question, found) if not one.row.outdated]
+    if "advice" not in intent.flags:
+        return Evidence(tuple(one.row for one in distinct(ranked) if one.score > _HELPS_UNASKED)[:_SHOWN])
+    helping = _one_a_message([one for one in ranked if one.score > _HELPS])
+    limits = _one_a_message(sorted((one for one in ranked if one.need > _STATES_NEED), key=lambda o: -o.need - o.score))
     changed = [finder.in_own_words(one, _CONTEXT_WORDS) for one in _changed(finder, intent, found)[:1]]
-    rows = tuple(one.row for one in distinct([*changed, *helping])[:_SHOWN])
+    sure = [one for one in helping if one.score > _HELPS_UNASKED]
+    chosen = _one_a_message([*changed, *sure, *helping[:1], *limits[: _LIMITS - bool(sure)], *helping])[:_SHOWN]
+    rows = tuple(one.row if one in sure else finder.in_own_words(one, _CONTEXT_WORDS).row for one in chosen)
     return Evidence(rows, purpose="advise" if rows else None)
+
+
+def _one_a_message(found: Sequence[Found]) -> list[Found]:
+    firsts: dict[object, Found] = {}
+    for one in found:
+        firsts.setdefault(one.source, one)
+    return list(firsts.values())
 
 
 def unasked(finder: Finder, intent: Intent) -> Evidence:
@@ -72,30 +84,21 @@ def rare_words(finder: Finder, text: str) -> set[str]:
 
 
 def for_writing(finder: Finder, intent: Intent) -> Evidence:
-    """The addressee, the matter and a detail are often in different messages, so each is to bring another rare word."""
-    query = finder.query(intent.question, intent.at)
-    near = finder.near(query, facts=_FACTS, messages=_READ_FOR_WRITING)
-    found = [one for one in near if not one.only_asks and finder.tells(one)]
-    ranks = finder.models.ranker.scores(intent.question, [one.row.text for one in found])
-    waiting = _by_source(finder, best_first(replace(one, score=rank) for one, rank in zip(found, ranks, strict=True)))
-    rare, chosen = rare_words(finder, intent.question), list[Found]()
-    wanted = set(rare)
-    while len(chosen) < _FOR_WRITING and waiting:
-        best = max(waiting, key=lambda one: one.score + _NEW_WORD * bool(wanted & content_words(one.row.text)))
-        waiting.remove(best)
-        if not chosen or rare & content_words(best.row.text):
-            chosen.append(best)
-            wanted -= content_words(best.row.text)
-    changed = [finder.in_own_words(one, _CONTEXT_WORDS) for one in _changed(finder, intent, found)[:1]]
+    """The addressee, the matter and an address are often in different messages, so the nearest few are given."""
+    query, rare = finder.query(intent.question, intent.at), rare_words(finder, intent.question)
+    near = [one for one in finder.near(query, facts=_FACTS, messages=_SHOWN) if not one.only_asks and finder.tells(one)]
+    told = [one for one in near if not one.row.outdated and (one.piece or not one.row.message_id)]
+    naming = [one for one in told if rare & content_words(one.piece.message.text if one.piece else one.row.text)]
+    by_words = sorted(naming, key=lambda one: -len(rare & content_words(one.row.text)))
+    chosen = [one.widened(_PASTED_WORDS if _is_pasted(one) else _WRITING_WORDS) for one in _one_a_message(by_words)]
+    verdicts = finder.models.reader.read(intent.question, [one.row.text for one in near])
+    helping = [one for one, verdict in zip(near, verdicts, strict=True) if verdict.helps > _HELPS_UNASKED]
+    changed = [finder.in_own_words(one, _CONTEXT_WORDS) for one in _changed(finder, intent, near)[:1]]
     name = [Found(Row.of_fact(fact)) for fact in filter(None, [finder.lookups.name()])]
-    return Evidence(tuple(one.row for one in distinct([*chosen, *changed, *name])), purpose="write")
+    current = [one for one in (*chosen[:_SHOWN], *helping[:2], *changed, *name) if not one.row.outdated]
+    return Evidence(tuple(one.row for one in distinct(current)), purpose="write")
 
 
-def _by_source(finder: Finder, ranked: Sequence[Found]) -> list[Found]:
-    """The best of each message, with the sentences around it."""
-    best: dict[object, Found] = {}
-    for one in ranked:
-        if not one.row.outdated:
-            best.setdefault(one.source, one)
-    pasted = {source: is_pasted(finder.store.chats.get(one.row.message_id)) for source, one in best.items()}
-    return [finder.in_own_words(one, _PASTED_WORDS if pasted[one.source] else _WRITING_WORDS) for one in best.values()]
+def _is_pasted(one: Found) -> bool:
+    """A pasted letter has paragraphs, and its names are at both ends."""
+    return one.piece is not None and "\n\n" in one.piece.message.text.replace("\r", "")

@@ -65,7 +65,7 @@ def _from_sentences(finder: Finder, first: date, last: date, at: datetime) -> It
     """Such as a pasted confirmation. No revision has seen these, so each is checked against what was said later."""
     for message in _naming_days(finder, first, last, at):
         for sentence in sentences_of(message, finder.store):
-            row = Row(sentence.text, message.said_at, message=redacted(message))
+            row = Row(sentence.text.strip('"“”'), message.said_at, message=redacted(message))
             due = [] if sentence.outdated or sentence.asks else _due(row, "plan", first, last)
             if due and _is_planned(finder, due[0]) and not _was_changed(finder, row, at):
                 yield from due
@@ -110,7 +110,10 @@ def coming_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evide
         )
     shown = items[:_SHOWN]
     rest = f"\n\nFor {len(items) - _SHOWN} more, see /agenda." if len(items) > _SHOWN else ""
-    reply = wording.bulleted(f"Coming up {period.phrase}:", [due.line for due in shown]) + rest
+    reply = (
+        wording.bulleted(f"This is what you have on {period.phrase.removeprefix('on ')}:", [due.line for due in shown])
+        + rest
+    )
     return Evidence(tuple(due.row for due in shown), answer="; ".join(due.line for due in shown), reply=reply)
 
 

@@ -23,9 +23,9 @@ class Weights(Features):
         return [1 / (1 + exp(-sum(map(mul, self, row)))) for row in rows]
 
 
-ANSWERS = Weights(0.49, 0.88, 1.70, 0.00, -0.55)
-HELPS = Weights(0.40, 1.66, 0.00, 0.44, -1.90)
-COUNTS = Weights(0.90, 1.69, 1.07, 0.00, -1.81)
+ANSWERS = Weights(0.55, 0.72, 1.38, 0.00, -0.51)
+HELPS = Weights(0.39, 2.19, -0.18, 0.43, -1.87)
+COUNTS = Weights(0.76, 1.70, 0.86, 0.00, -0.66)
 
 
 def logit(probability: float) -> float:

@@ -67,11 +67,6 @@ def features(found: Sequence[Found], read: Sequence[float], best: float = 0.0) -
     ]
 
 
-def is_pasted(message: Message | None) -> bool:
-    """Whether it has paragraphs, as a pasted letter does. Its names and details are the user's too."""
-    return message is not None and "\n\n" in message.text.replace("\r", "")
-
-
 def covers(row: Row, other: Row) -> bool:
     """Whether a row says most of what another from the same message does."""
     words = content_words(other.text)
@@ -153,11 +148,10 @@ class Finder:
         return personal > _ASKS and news < _TELLS
 
     def tells(self, one: Found) -> bool:
-        """Whether it says something of the user's life, as a bare request does not."""
-        message = one.row.message
-        if message is None or one.facts:
+        """Whether it says something of the user's life, as a request of one sentence seldom does."""
+        if one.piece is None or one.facts or len(one.piece.sentences) > 1:
             return True
-        return self._routed(message.without_secrets)[1] > _TELLS or is_pasted(message)
+        return self._routed(one.piece.message.without_secrets)[1] > _TELLS
 
     def outdated_among(self, rows: Sequence[Row], at: datetime) -> set[Row]:
         """Those that a later one probably outdates. That needs less proof than retiring a fact does."""

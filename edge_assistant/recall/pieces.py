@@ -55,12 +55,16 @@ class Piece:
         return Row(text, self.message.said_at, message=self.message, outdated=any(one.outdated for one in self.own))
 
     def widened(self, words: int) -> Self:
-        """With as many of its neighbours as fit, the nearest first. The questions among them are left out."""
+        """With as many of its neighbours as fit, the nearest first. Questions are left out, but for an opening one."""
         kept, room = set(range(self.first, self.end)), words - sum(map(len, self.own))
         others = set(range(len(self.sentences))) - kept
         for place in sorted(others, key=lambda place: max(self.first - place - 0.5, place - self.end + 1)):
             sentence = self.sentences[place]
-            if not sentence.asks and sentence.outdated <= self.own[0].outdated and len(sentence) <= room:
+            if (
+                (place == 0 or not sentence.asks)
+                and sentence.outdated <= self.own[0].outdated
+                and len(sentence) <= room
+            ):
                 kept.add(place)
                 room -= len(sentence)
         chosen = tuple(self.sentences[place] for place in sorted(kept))

@@ -19,6 +19,7 @@ from edge_assistant.recall.tally import COUNTS, MAY_COUNT, judge
 
 _MESSAGES = 14
 _AS_GOOD = 0.15  # A row this close to the best is preferred if it names its day.
+_DOUBTED = 0.3  # The best row for one event needs less proof than one of a list does.
 _STATES_AGE = 0.5
 _DURING_READ, _DURING_SHOWN = 200, 10
 _OLDEST = 120
@@ -105,8 +106,8 @@ def _worked_out(answer: str, sentence: str, events: Sequence[Event]) -> Evidence
     remarks = [f"{sentence}."]
     if not all(event.day.stated for event in events):
         remarks.append("Where you gave no date, I count from the day you told me.")
-    if doubted := [event.found.row for event in events if event.found.score <= COUNTS]:
-        remarks.append(f"I am not sure that you mean {wording.listed(list(map(wording.quoted, doubted)))}.")
+    if doubted := [event.found.row for event in events if event.found.score <= _DOUBTED]:
+        remarks.append(f"I am not sure that you mean {wording.listed(list(map(wording.quoted, doubted)))}")
     return Evidence(rows, answer=answer, reply=" ".join(remarks))
 
 
