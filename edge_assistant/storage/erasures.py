@@ -122,10 +122,7 @@ class Erasures:
         """Delete facts, mend the chains that they were in, and have the passages that quote them made again."""
         for id_ in ids:
             for fact in self._facts.by_id([id_]).values():
-                for older in self._facts.replaced_by(fact.id):
-                    self._facts.replace(older.id, fact.replaced_by)
-                Backlog(self._db).index_again(message.id for message in self.stating(fact))
-                self._db.rows("DELETE FROM facts WHERE id = ?", fact.id)
+                self._facts.delete(fact)
 
     def forget_facts(self, ids: Sequence[int]) -> None:
         """As `drop_facts`, and no import brings them back."""

@@ -8,7 +8,7 @@ from edge_assistant.memory.forgetting.erasure import Erasure, Item
 from edge_assistant.memory.forgetting.judge import Target
 from edge_assistant.memory.forgetting.rule import Finding, Rule, settle
 from edge_assistant.storage.erasures import Erasures, Text
-from edge_assistant.storage.records import Fact, Span
+from edge_assistant.storage.records import Fact, Span, overlap
 from edge_assistant.storage.store import Store
 
 _RELATED = 12  # The likeliest are listed.
@@ -97,7 +97,7 @@ def _unlisted(sources: dict[Text, list[tuple[Span, Fact]]], listed: Sequence[_Fo
 
 def _source_of(finding: Finding, learned: Sequence[tuple[Span, Fact]], going_ids: set[int]) -> frozenset[int]:
     """The facts whose fate these words share. The two parts of a run-on sentence each follow their own."""
-    ids = (fact.id for span, fact in learned if wording.overlap(span, finding.span))
+    ids = (fact.id for span, fact in learned if overlap(span, finding.span))
     return frozenset(id_ for id_ in ids if (id_ in going_ids) == finding.goes)
 
 

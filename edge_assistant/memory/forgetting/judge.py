@@ -17,8 +17,8 @@ from edge_assistant.storage.vectors import Floats
 
 # Fitted on the reader's set-aside blocks among 400 other messages, and bound to the shipped encoder.
 _CROWD = 15  # The passage of this rank stands for the crowd,
-_USUAL_CROWD, _DENSEST_CROWD = 0.63, 0.67  # and has about this cosine.
-_LEAD, _STEEPNESS = 0.1, 56  # Each unit of cosine that a sentence lacks of this lead costs so much of its log odds.
+_THINNEST_CROWD, _USUAL_CROWD, _DENSEST_CROWD = 0.58, 0.63, 0.67  # and has about this cosine.
+_LEAD, _STEEPNESS = 0.085, 56  # Each unit of cosine that a sentence lacks of this lead costs so many log odds.
 _NEGLIGIBLE = 0.05
 
 
@@ -91,9 +91,9 @@ class Judge:
             return _USUAL_CROWD
         nearest = self._passages.fetch(self._passages.index.nearest(vector, _CROWD))
         if len(nearest) < _CROWD:
-            return 0.0
+            return _THINNEST_CROWD
         # If many messages are on the very topic, they are no near misses.
-        return min(_DENSEST_CROWD, *(float(passage.vector @ vector) for passage in nearest))
+        return max(_THINNEST_CROWD, min(_DENSEST_CROWD, *(float(passage.vector @ vector) for passage in nearest)))
 
 
 def _tidy(sentence: str) -> str:

@@ -12,7 +12,7 @@ from edge_assistant.memory.forgetting.rule import DOUBT, READ_WHOLE, Finding, Ru
 from edge_assistant.memory.secrets import places
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.storage.erasures import Erasures, Text
-from edge_assistant.storage.records import Fact, Message
+from edge_assistant.storage.records import Fact, Message, overlap
 from edge_assistant.storage.store import Store
 
 _DEPTH, _LEAST_DEPTH, _ALL_DEPTHS = 30, 4, 90  # Candidates read at a time, for one target and for all of them.
@@ -146,7 +146,7 @@ class Planner:
         chats_by_value = defaultdict(set)
         for text, message in self._messages("user", "assistant"):
             for secret in text.hidden or ():
-                if any(wording.overlap(secret, span) for span in self._found.spans(text)):
+                if any(overlap(secret, span) for span in self._found.spans(text)):
                     chats_by_value[text.text[secret[0] : secret[1]]].add(message.chat_id)
         targets = {value: Target(value, "topic") for value in chats_by_value if len(value) <= _LONGEST_SECRET}
         concordance = Concordance(self._store, targets.values())
@@ -158,10 +158,10 @@ class Planner:
         found = places(text.text, [value])
         message = self._store.chats.get(text.id) if found and text.is_divisible else None
         for place in found:
-            is_hidden = any(wording.overlap(place, secret) for secret in text.hidden or ())
+            is_hidden = any(overlap(place, secret) for secret in text.hidden or ())
             goes = is_hidden or bool(message and message.chat_id in chat_ids)
             if not any(start <= place[0] and place[1] <= end for start, end in self._found.spans(text)):
-                sentences = [span for span in self._rule.sentences(text.text) if wording.overlap(span, place)]
+                sentences = [span for span in self._rule.sentences(text.text) if overlap(span, place)]
                 self._found.add(text, [Finding(span, goes, 1.0) for span in sentences])
 
     def _take_bare_answers(self) -> None:

@@ -78,7 +78,9 @@ class Rule:
         for span, score in zip(judged, self._judge.scores(target, _parts(text, judged)), strict=True):
             values = shared[span] & target.values
             is_known = span == source or bool(tie and tie.is_echo and values - tie.supplied)
-            if is_known or score >= _threshold(tie, shares_a_word=bool(shared[span])):
+            # The reader takes too many questions in other words for hints. They belong to a topic, and state no fact.
+            only_asks = target.kind != "topic" and not shared[span] and text[span[1] - 1] == "?"
+            if is_known or (score >= _threshold(tie, shares_a_word=bool(shared[span])) and not only_asks):
                 findings += self._narrowed(target, text, span, max(score, DOUBT))
             elif values or score >= DOUBT:
                 findings.append(Finding(span, False, score))

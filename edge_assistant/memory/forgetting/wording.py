@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from edge_assistant.inference.words import sentences, split_words, windows
-from edge_assistant.storage.records import CUT, Span
+from edge_assistant.storage.records import CUT, Span, overlap
 from edge_assistant.text import STOP_WORDS
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: each character counts as a word.
@@ -93,10 +93,6 @@ def _trimmed(text: str, span: Span) -> Span:
     part = text[span[0] : span[1]]
     start = span[0] + len(part) - len(part.lstrip())
     return start, start + len(part.strip())
-
-
-def overlap(first: Span, second: Span) -> bool:
-    return first[0] < second[1] and second[0] < first[1]
 
 
 def outside(span: Span, others: Iterable[Span]) -> Iterator[Span]:
