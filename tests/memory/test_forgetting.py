@@ -33,6 +33,7 @@ def number_of(erasure, kind, words):
         ("My greyhound is called Biscuit.", "Give me a biscuit recipe.", False),
         ("My locker is number 41.", "What is 41 times 3?", False),
         ("I am vegetarian.", "Are pandas vegetarian?", False),
+        ("My niece is called Zoë.", "my niece zoe is visiting", True),
         ("My cat is called 小雪.", "MY CAT IS CALLED 小雪", True),
     ],
 )
@@ -47,9 +48,9 @@ def test_a_fact_is_found_by_meaning_here_and_in_a_merge(memory, fact, text, goes
 
 @pytest.mark.parametrize(
     ("fact", "text"),
-    [("I live in Leeds.", "I'm in LEEDS these days."), ("My niece is called Zoë.", "my niece zoe is visiting")],
+    [("I live in Leeds.", "I'm in LEEDS these days."), ("I live in Leeds.", "How big is Leeds?")],
 )
-def test_a_sentence_with_the_facts_name_is_listed_even_if_the_reader_misses_it(memory, fact, text):
+def test_a_sentence_with_the_facts_name_is_listed_whatever_the_reader_says(memory, fact, text):
     stored = memory.store.facts.add(fact, AT, [])
     said(memory, text)
     assert [item.words for item in memory.plan_forget(stored.id).items] == [fact, text]

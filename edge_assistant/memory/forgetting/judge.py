@@ -48,6 +48,8 @@ class Target:
         said = wording.phrase(sentence)
         if not self.keys:
             return said == self._phrase
+        if " is called " in self._phrase and self._phrase.replace(" is called ", " ") in said:
+            return True  # The summarizer writes such a fact for the words "my cat Zephyrine".
         return self._phrase in said if self.kind == "topic" else said.endswith(self._phrase)
 
 
