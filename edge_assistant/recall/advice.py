@@ -15,7 +15,7 @@ _HELPS, _HELPS_UNASKED = 0.2, 0.55
 _STATES_NEED, _SURELY_HELPS = 0.55, 0.9
 _SHOWN, _LIMITS = 4, 2
 _CONTEXT_WORDS, _WRITING_WORDS, _PASTED_WORDS = 35, 45, 70
-_CONTRADICTS = 0.6
+_CONTRADICTS, _PERSONAL = 0.6, 0.6
 _RARE = 6  # Messages. A word in more of them, or in more than one in a hundred, names nothing in particular.
 
 
@@ -55,13 +55,17 @@ def _one_a_message(found: Sequence[Found]) -> list[Found]:
     return list(firsts.values())
 
 
-def unasked(finder: Finder, intent: Intent) -> Evidence:
-    """A quick look for a message that seems to need no memory. Only what surely answers or helps is given."""
+def unasked(finder: Finder, intent: Intent) -> tuple[Evidence, bool]:
+    """A quick look for a message that seems to need no memory. Only what surely answers or helps is given.
+
+    Also returns whether the reader takes it for a question about the user's life.
+    """
     query = finder.query(intent.question, intent.at)
     found = [one for one in finder.near(query, facts=2, messages=1)[:4] if not one.row.outdated]
     verdicts = finder.models.reader.read(intent.question, [one.row.text for one in found])
     sure = [one for one, verdict in zip(found, verdicts, strict=True) if max(verdict[:2]) > _SURELY_HELPS]
-    return Evidence(tuple(one.row for one in distinct(sure) if finder.tells(one)))
+    is_personal = bool(verdicts) and min(verdict.personal for verdict in verdicts) > _PERSONAL
+    return Evidence(tuple(one.row for one in distinct(sure) if finder.tells(one))), is_personal
 
 
 def _changed(finder: Finder, intent: Intent, found: Sequence[Found]) -> list[Found]:

@@ -1,6 +1,8 @@
 """What advice must heed: an allergy, a medicine or a condition, of the user or of anyone whom the request concerns."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from edge_assistant.recall.advice import rare_words
 from edge_assistant.recall.directions import direction
@@ -9,26 +11,43 @@ from edge_assistant.recall.finder import Finder, Found, best_first, distinct
 from edge_assistant.recall.intent import Intent
 from edge_assistant.text import content_words
 
-_FACTS, _MESSAGES, _SHOWN = 40, 6, 3
+_FACTS, _MESSAGES, _SHOWN, _WORDS = 40, 6, 3, 20
 _TOUCHES, _STATES_CONDITION = 0.3, 0.5
-# How sure the reader must be, for a request that touches food, medicine or exercise, and for any other.
-_BEARS, _BEARS_UNASKED = 0.4, 0.9
+# How sure the reader must be, if the request touches food, medicine or exercise, and otherwise.
+_BEARS, _SURELY_BEARS = 0.4, 0.9
 _MAY_BEAR = 0.05  # A missed medicine costs more than a needless line, so the likeliest one needs little.
 
 
-def to_heed(finder: Finder, intent: Intent) -> tuple[Row, ...]:
+class Care(NamedTuple):
+    heed: tuple[Row, ...] = ()  # Put before the user.
+    noted: tuple[Row, ...] = ()  # Less sure to bear, so that only the generator is told.
+
+
+def to_heed(finder: Finder, intent: Intent) -> Care:
     is_care = intent.chance("care", "danger") > _TOUCHES
     if not is_care and intent.flags & {"write", "maths", "action"}:
-        return ()
+        return Care()
     found = [Found(Row.of_fact(fact)) for fact in finder.lookups.to_heed(_FACTS)]
     if is_care or "advice" in intent.flags:
         found += _unmarked(finder, intent)
     chances = finder.models.reader.bears(intent.question, [one.row.text for one in found])
     ranked = best_first(replace(one, score=p) for one, p in zip(found, chances, strict=True))
-    bearing = [one for one in ranked if one.score > (_BEARS if is_care else _BEARS_UNASKED)]
     named = content_words(intent.question)
-    likeliest = [one for one in ranked if is_care and one.score > _MAY_BEAR and _concerns(one, named)][:1]
-    return tuple(one.row for one in distinct([*likeliest, *bearing])[:_SHOWN])
+    likeliest = [one for one in ranked if one.score > _MAY_BEAR and _concerns(one, named)][:1]
+    if not is_care:
+        sure = [one for one in ranked if one.score > _SURELY_BEARS and "advice" in intent.flags]
+        return Care(_told(finder, sure), _told(finder, likeliest) if "advice" in intent.flags and not sure else ())
+    marked = [one for one in ranked if one.score > _BEARS and one.row.fact and one.row.fact.marks.heed]
+    others = [one for one in ranked if one.score > (_SURELY_BEARS if likeliest else _BEARS)][:1]
+    chosen = [*likeliest, *marked, *others]
+    rare = rare_words(finder, intent.question)
+    about_them = [one for one in ranked if rare & content_words(one.row.text)]
+    return Care(_told(finder, chosen), () if chosen else _told(finder, about_them[:1]))
+
+
+def _told(finder: Finder, found: Sequence[Found]) -> tuple[Row, ...]:
+    """In the user's own words, since a fact may have lost the detail that matters."""
+    return tuple(one.row for one in distinct(finder.in_own_words(one, _WORDS) for one in found)[:_SHOWN])
 
 
 def _concerns(one: Found, named: set[str]) -> bool:

@@ -9,6 +9,7 @@ from edge_assistant.recall.evidence import Evidence, Row
 from edge_assistant.recall.finder import Finder, Found, best_first, distinct
 from edge_assistant.recall.intent import Intent
 from edge_assistant.recall.links import second_steps
+from edge_assistant.text import content_words
 
 FACTS_READ, MESSAGES_READ = 8, 6
 # Scores: at the first, little else is shown; `ask` needs the second; under the third, nothing was told.
@@ -27,7 +28,7 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
     ranked = best_first([*finder.answering(intent.question, found), *also])
     ranked = _with_outdated_marked(finder, ranked, intent)
     is_plain = intent.ask in ("fact", "when") and not intent.follows
-    if is_plain and ranked and ranked[0].score > _SURE and not ranked[0].row.outdated:
+    if is_plain and ranked and _is_sure(ranked[0], intent.text):
         rivals = [one for one in distinct(ranked) if one.score > _RIVAL and not one.row.outdated]
         return _evidence(ranked[0].row, [one.row for one in rivals[:_SHOWN_IF_SURE]])
 
@@ -43,6 +44,13 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
     bridges = [step.start.row for step in steps if step.end.row == best]
     rows = [*bridges, *_in_context(finder, ranked, [one for step in steps for one in step])]
     return _evidence(best, rows)
+
+
+def _is_sure(best: Found, question: str) -> bool:
+    """A row that has none of the question's words needs its context, or the generator will not see that it answers."""
+    stems = {word[:4] for word in content_words(best.row.text)}
+    is_plain = any(word[:4] in stems for word in content_words(question))
+    return best.score > _SURE and is_plain and not best.row.outdated
 
 
 def _evidence(best: Row | None, rows: Sequence[Row]) -> Evidence:

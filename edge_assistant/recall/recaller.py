@@ -32,6 +32,7 @@ _HANDLERS: dict[str, Handler] = {
     "talk": talk.topics,
     "reply": talk.earlier_reply,
 }
+_SECOND_CHANCE = ("fact", "list", "count", "total")  # Tried where the reader, unlike the router, sees a question.
 _MAY_BE = 0.15
 _MEMORIES = 4  # For advice, with those to heed.
 MAX_DAYS = 3660
@@ -49,9 +50,10 @@ class Recaller:
         is_request = intent.ask == "none" or bool(intent.flags & {"advice", "care", "danger", "write"})
         if not is_request or intent.ask == "reply":
             return self._cited(_HANDLERS.get(intent.ask, look_up)(self._finder, intent, said))
-        heed = care.to_heed(self._finder, intent)
+        heed, noted = care.to_heed(self._finder, intent)
         evidence = self._for_request(intent, said)
-        rows = [row for row in evidence.rows if not any(covers(one, row) or covers(row, one) for one in heed)]
+        others = [row for row in evidence.rows if not any(covers(a, row) or covers(row, a) for a in (*heed, *noted))]
+        rows = [*noted, *others]
         room = _MEMORIES - len(heed) if evidence.purpose == "advise" else len(rows)
         return self._cited(replace(evidence, rows=tuple(rows[:room]), heed=heed, urgent="danger" in intent.flags))
 
@@ -70,7 +72,12 @@ class Recaller:
                 return found if intent.ask == "none" else replace(found, purpose="advise")
         if intent.chance("advice", "care") > _MAY_BE:
             return advice.advise(self._finder, intent)
-        return Evidence() if intent.flags else advice.unasked(self._finder, intent)
+        if intent.flags:
+            return Evidence()
+        evidence, is_personal = advice.unasked(self._finder, intent)
+        runner_up = max(_SECOND_CHANCE, key=intent.chance)
+        found = _HANDLERS[runner_up](self._finder, replace(intent, ask=runner_up), said) if is_personal else evidence
+        return found if found.answer else evidence
 
     def ask(self, question: str, at: datetime) -> Answer | None:
         """Whatever the router makes of it, the text is a question about the user's life."""

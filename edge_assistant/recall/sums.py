@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from decimal import Decimal
 from itertools import groupby
 
@@ -13,10 +14,13 @@ from edge_assistant.recall.finder import Finder
 from edge_assistant.recall.intent import Intent
 from edge_assistant.recall.lookup import look_up
 from edge_assistant.recall.tally import COUNTS, MAY_COUNT, Entry, judge, once_each
+from edge_assistant.text import content_words
 
 Worded = tuple[str, str]  # The bare answer, and the sentence that gives it.
-_TERMS_SHOWN, _DOUBTS_SHOWN, _FOR_GENERATOR = 8, 2, 8
+_TERMS_SHOWN, _DOUBTS_SHOWN, _FOR_GENERATOR = 8, 3, 6
 _CONTEXT_WORDS = 30
+_WORTH_A_SUM = 0.2
+_CORRECTED_WITHIN = timedelta(days=3)
 
 
 def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence:
@@ -25,9 +29,8 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     question = (intent.earlier or "") if intent.follows and period else intent.question
     query = finder.query(question, intent.at)
     judged = judge(finder, replace(query, dates=[period] if period else []))
-    within = [
-        entry for entry in judged.entries if not entry.row.outdated and (not period or entry.day.overlaps(period))
-    ]
+    held = [entry for entry in judged.entries if _holds(finder, entry)]
+    within = [entry for entry in held if not period or entry.day.overlaps(period)]
     likely = [entry for entry in within if entry.score > MAY_COUNT]
     kept = once_each(finder, likely, question, by_item=intent.ask == "list")
     sure = _in_order([entry for entry in kept if entry.score > COUNTS])
@@ -41,6 +44,16 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     return Evidence(tuple(entry.row for entry in (*sure, *doubtful)), answer=answer, reply=reply)
 
 
+def _holds(finder: Finder, entry: Entry) -> bool:
+    """A later payment does not undo an earlier one, whatever revision made of it. Only a prompt correction does."""
+    if not entry.row.outdated:
+        return True
+    later = finder.replacements(entry.found)
+    is_corrected = any(row.said_at - entry.row.said_at < _CORRECTED_WITHIN for row in later)
+    was_planned = any(fact.marks.kind == "plan" for fact in entry.found.facts)
+    return entry.amount is not None and not is_corrected and not was_planned
+
+
 def _in_order(entries: Sequence[Entry]) -> list[Entry]:
     """Nothing can be taken away before anything was added."""
     ordered = sorted(entries, key=lambda entry: entry.day.likeliest)
@@ -52,7 +65,7 @@ def _doubts(ask: str, sure: Sequence[Entry], doubtful: Sequence[Entry], answer: 
     if ask == "list":
         names = [entry.item or wording.quoted(entry.row) for entry in doubtful]
         return f" I am less sure about {wording.listed(names)}." if names else ""
-    outcomes = [(entry, _WAYS[ask](_in_order([*sure, entry]))) for entry in doubtful]
+    outcomes = [(entry, _WAYS[ask](_in_order([*sure, entry]))) for entry in doubtful if entry.score > _WORTH_A_SUM]
     return "".join(
         f" If {wording.quoted(entry.row)} also counts, it is {outcome[0]}."
         for entry, outcome in outcomes
@@ -90,7 +103,9 @@ def _count(entries: Sequence[Entry]) -> Worded:
     counts = [(entry.quantity.value if entry.quantity else 1) * (-1 if entry.subtracts else 1) for entry in entries]
     count = str(Amount(Decimal(sum(counts))))
     items = [entry.item for entry in entries]
-    named = items if all(items) and len(set(items)) == len(items) else [wording.short(entry.day) for entry in entries]
+    words = [word for item in items for word in content_words(item)]
+    are_names = all(map(content_words, items)) and len(set(words)) == len(words)
+    named = items if are_names else [wording.short(entry.day) for entry in entries]
     details = f": {wording.listed(named)}" if len(named) <= _TERMS_SHOWN else ""
     return count, f"{count} in total, from what you've told me{details}."
 

@@ -13,7 +13,7 @@ from edge_assistant.recall.evidence import Row
 from edge_assistant.recall.finder import Finder, Found, features
 from edge_assistant.text import content_words
 
-COUNTS, MAY_COUNT = 0.5, 0.15
+COUNTS, MAY_COUNT = 0.4, 0.12
 FIRST_PAGE, _PAGE, _MOST = 30, 15, 300  # Messages
 _FACTS = 20
 _REPEATS, _SUBTRACTS = 0.5, 0.3
