@@ -25,18 +25,16 @@ class Care(NamedTuple):
 
 def to_heed(finder: Finder, intent: Intent) -> Care:
     is_care = intent.chance("care", "danger") > _TOUCHES
-    if not is_care and intent.flags & {"write", "maths", "action"}:
+    if not is_care and ("advice" not in intent.flags or "write" in intent.flags):
         return Care()
-    found = [Found(Row.of_fact(fact)) for fact in finder.lookups.to_heed(_FACTS)]
-    if is_care or "advice" in intent.flags:
-        found += _unmarked(finder, intent)
+    found = [*(Found(Row.of_fact(fact)) for fact in finder.lookups.to_heed(_FACTS)), *_unmarked(finder, intent)]
     chances = finder.models.reader.bears(intent.question, [one.row.text for one in found])
     ranked = best_first(replace(one, score=p) for one, p in zip(found, chances, strict=True))
     named = content_words(intent.question)
     likeliest = [one for one in ranked if one.score > _MAY_BEAR and _concerns(one, named)][:1]
     if not is_care:
-        sure = [one for one in ranked if one.score > _SURELY_BEARS and "advice" in intent.flags]
-        return Care(_told(finder, sure), _told(finder, likeliest) if "advice" in intent.flags and not sure else ())
+        sure = [one for one in ranked if one.score > _SURELY_BEARS]
+        return Care(_told(finder, sure), () if sure else _told(finder, likeliest))
     marked = [one for one in ranked if one.score > _BEARS and one.row.fact and one.row.fact.marks.heed]
     others = [one for one in ranked if one.score > (_SURELY_BEARS if likeliest else _BEARS)][:1]
     chosen = [*likeliest, *marked, *others]

@@ -53,5 +53,6 @@ def _last_time(finder: Finder, chat_id: int, now: datetime) -> list[str]:
 
 
 def _is_harmless(fact: Fact) -> bool:
+    """The router's mark alone lets some money troubles through, so the topic must be a light one too."""
     marks = fact.marks
-    return marks.light and not (marks.heed or marks.wish or marks.name) and len(fact.text) <= _LONGEST
+    return marks.light and marks.topic in ("pets", "pastimes") and not marks.heed and len(fact.text) <= _LONGEST

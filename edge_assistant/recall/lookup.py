@@ -93,7 +93,8 @@ def _answer(ranked: Sequence[Found], intent: Intent, query: Query) -> Row | None
     if query.dates:
         by_then = [row for row in answers if row.said_at.date() <= query.dates[0].last]
         return max(by_then, key=lambda row: row.said_at, default=None)
-    outdated = (row for row in answers if row.outdated)
+    # "Before" makes the reader doubt the very row that is wanted, so it need only be near one that answers.
+    outdated = (one.row for one in ranked[:FACTS_READ] if one.row.outdated and answers)
     return next(outdated, ranked[0].row if ranked and ranked[0].score > _ANSWERS else None)
 
 

@@ -31,7 +31,8 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     judged = judge(finder, replace(query, dates=[period] if period else []))
     held = [entry for entry in judged.entries if _holds(finder, entry)]
     within = [entry for entry in held if not period or entry.day.overlaps(period)]
-    likely = [entry for entry in within if entry.score > MAY_COUNT]
+    firsts = sorted((entry for entry in within if entry.score > COUNTS), key=lambda entry: entry.row.said_at)
+    likely = [*firsts, *(entry for entry in within if MAY_COUNT < entry.score <= COUNTS)]
     kept = once_each(finder, likely, question, by_item=intent.ask == "list")
     sure = _in_order([entry for entry in kept if entry.score > COUNTS])
     doubtful = [entry for entry in kept if entry.score <= COUNTS][:_DOUBTS_SHOWN]

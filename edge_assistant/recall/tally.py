@@ -108,7 +108,9 @@ def once_each(finder: Finder, entries: Sequence[Entry], question: str, *, by_ite
     verdicts = {pair: _is_same(*pair, asked, by_item) for pair in combinations(entries, 2)}
     unsettled = [pair for pair, verdict in verdicts.items() if verdict is None][:_PAIRS_READ]
     in_order = [sorted(pair, key=lambda entry: entry.row.said_at) for pair in unsettled]
-    relations = finder.models.reader.relate([(later.row.text, earlier.row.text) for earlier, later in in_order])
+    relations = finder.models.reader.relate(
+        [(later.row.dated_text, earlier.row.dated_text) for earlier, later in in_order]
+    )
     verdicts |= {pair: relation.repeats > _REPEATS for pair, relation in zip(unsettled, relations, strict=True)}
     kept: list[Entry] = []
     for entry in entries:
@@ -129,7 +131,8 @@ def _is_same(one: Entry, other: Entry, asked: set[str], by_item: bool) -> bool |
         return same_item or not all(items) or bool(set(one.found.facts) & set(other.found.facts))
     if one.day.stated and other.day.stated and not one.day.overlaps(other.day):
         return False
-    if same_item:
+    is_same_day = one.day.stated and one.day.exact and one.day == other.day
+    if same_item or (is_same_day and not all(items)):
         return True
     if all(items):
         return False if not one.day.overlaps(other.day) else None
