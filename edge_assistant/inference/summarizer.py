@@ -28,6 +28,7 @@ from edge_assistant.inference.words import Word, as_typed
 from edge_assistant.text import STOP_WORDS, content_words
 
 _MAX_STEPS = 120
+_NOTHING = 0.99  # Where writing nothing is this likely, insisting is no use.
 _RECAPPED = 0.4  # The confidence at which a fact stands in for its sentence.
 
 
@@ -56,6 +57,11 @@ class Summarizer:
                 facts.setdefault(fact.casefold(), (fact, probability))
         return Summary(dict(facts.values()))
 
+    def insist(self, message: str, previous: str | None = None) -> Summary:
+        """The likeliest fact in a short message that is known to hold one, even if writing none is likelier."""
+        window = next(readings(previous, message), None)
+        return Summary(self._write(window, insist=True) if window else {})
+
     def _read(self, window: Reading) -> dict[str, float]:
         """Only the whole window shows whether it is pasted text or fiction. But read whole, its people get mixed up."""
         parts = sentences_of(window)
@@ -71,11 +77,11 @@ class Summarizer:
         missed = {fact: sure for fact, sure in whole.items() if sure > _RECAPPED and _is_news(fact, stated)}
         return facts | missed
 
-    def _write(self, reading: Reading) -> dict[str, float]:
+    def _write(self, reading: Reading, *, insist: bool = False) -> dict[str, float]:
         source, facts = reading.source, {}
         arrays = encode_exchange(reading, self._tokenizer, self._vocabulary)
         *encoded, lower, bare = self._encoder.run(None, {name: array[None] for name, array in arrays.items()})
-        for written, probability in self._decode(source, arrays["words"][:, 1], encoded):
+        for written, probability in self._decode(source, arrays["words"][:, 1], encoded, insist):
             fact = phrase(written, source, lower[0] > 0, bare[0] > 0)
             is_faithful = is_grounded(written, reading) and not drops_negation(written, reading)
             if is_faithful and 1 < len(fact.split()) <= MAX_FACT_WORDS:
@@ -83,7 +89,7 @@ class Summarizer:
         return facts
 
     def _decode(
-        self, source: Sequence[Word], ids: np.ndarray, encoded: list[np.ndarray]
+        self, source: Sequence[Word], ids: np.ndarray, encoded: list[np.ndarray], insist: bool
     ) -> list[tuple[list[Written], float]]:
         """Each fact with its probability. Decoding is greedy, and all the ways to write one word are pooled."""
         inputs = dict(zip(("states", "keys", "allowed", "padding", "hidden", "attention"), encoded, strict=True))
@@ -100,7 +106,9 @@ class Summarizer:
             generate, copy, inputs["hidden"], inputs["attention"], inputs["covered"] = self._decoder.run(None, inputs)
             pooled = np.bincount(choices, copy[0], size + len(source))
             pooled[:size] += generate[0]
-            if not fact and pooled[END] > 0.5:  # "Nothing more" stands against every way to begin a fact.
+            if insist and choice == START and pooled[END] < _NOTHING:
+                pooled /= 1 - pooled[END]
+            elif not fact and pooled[END] > 0.5:  # "Nothing more" stands against every way to begin a fact.
                 break
             pooled[[UNKNOWN, START, END]] = 0
             pooled[choices[_spent(fact, keys)]] = 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from edge_assistant.inference.phrasing import MAX_FACT_WORDS, as_sentence, evidence, joins
 from edge_assistant.inference.words import sentences, split_words
@@ -11,7 +11,10 @@ from edge_assistant.memory.specialists import Specialists
 from edge_assistant.storage.records import CUT, HIDDEN, Message, Period
 from edge_assistant.text import content_words
 
-_FOREIGN, _CORRECTION, _NEWS = 0.5, 0.3, 0.5
+if TYPE_CHECKING:
+    from edge_assistant.inference.summarizer import Summary
+
+_FOREIGN, _CORRECTION, _NEWS = 0.9, 0.3, 0.5
 _LONG_WORDS = 40
 _STANDS_ALONE = 0.9  # What the user's own sentence needs in order to stand in for a doubtful fact.
 _LINE_WORDS = 20  # A longer line of a list stays as it was written.
@@ -25,7 +28,8 @@ class Bar(NamedTuple):
 
 
 # For a fact with no joins, with one, and with more. A long message offers more wrong words to join.
-_SHORT = (Bar(0.1, 0.25), Bar(0.2, 0.5), Bar(0.25, 0.5))
+_SHORT = (Bar(0.1, 0.2), Bar(0.1, 0.5))
+_SURE = Bar(0.6, 0.03)  # In a short message, a wording this sure is lost only to a plain no.
 _LONG = (Bar(0.3, 0.85), Bar(0.5, 0.85), Bar(0.7, 0.85))
 
 
@@ -75,11 +79,11 @@ def extract(exchange: Exchange, models: Specialists) -> Extraction:
     if flags["foreign"] > _FOREIGN:
         return Extraction()
     is_news = flags["news"] > _NEWS
-    drafts = _drafts(exchange, models)
+    drafts = _unmarked(models.summarizer.summarize(exchange.text, exchange.previous, exchange.recaps), exchange)
     bars = _LONG if len(exchange.text.split()) > _LONG_WORDS else _SHORT
     sure = supported(drafts, exchange.whole, models, bars)
-    if is_news and not sure and exchange.earlier and bars == _SHORT:  # The chat may have misled the summarizer.
-        alone = _drafts(Exchange(exchange.message), models)
+    if is_news and not sure and bars == _SHORT:  # The summarizer was too shy, or the earlier turns misled it.
+        alone = _unmarked(models.summarizer.insist(exchange.text, exchange.previous), exchange)
         sure = supported(alone, exchange.whole, models, bars)
         drafts = alone if sure else drafts
     facts = _with_own_words(list(drafts), sure, exchange, models) if is_news else sure
@@ -90,6 +94,8 @@ def supported(drafts: dict[str, float], source: str, models: Specialists, bars: 
     """Those of the summarizer's facts, given with its confidence in each, that the source bears out."""
     said = {fact: evidence(source, fact) for fact in drafts}
     bar = {fact: bars[min(joins(said[fact], fact), len(bars) - 1)] for fact in drafts}
+    if bars == _SHORT:
+        bar |= {fact: _SURE for fact, confidence in drafts.items() if confidence >= _SURE.confidence}
     likely = [fact for fact, confidence in drafts.items() if confidence >= bar[fact].confidence]
     scores = models.reader.supports([(said[fact], fact) for fact in likely])
     return [fact for fact, score in zip(likely, scores, strict=True) if score >= bar[fact].support]
@@ -112,8 +118,7 @@ def _holds_a_mark(fact: str, source: str) -> bool:
     return any(mark in source and mark.strip("[]") in fact.lower() for mark in (HIDDEN, CUT))
 
 
-def _drafts(exchange: Exchange, models: Specialists) -> dict[str, float]:
-    summary = models.summarizer.summarize(exchange.text, exchange.previous, exchange.recaps)
+def _unmarked(summary: "Summary", exchange: Exchange) -> dict[str, float]:
     return {fact: sure for fact, sure in summary.confidence.items() if not _holds_a_mark(fact, exchange.whole)}
 
 

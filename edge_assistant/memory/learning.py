@@ -155,7 +155,7 @@ class Learner:
     def _review_facts(self, ids: list[int]) -> None:
         """Mark facts that an earlier release learned or a backup brought, and hide any secret in them."""
         facts = list(self._store.facts.by_id(ids).values())
-        secrets = [self.secrets.find(fact.text) for fact in facts]
+        secrets = [(self.secrets.find if fact.own else self.secrets.in_learned)(fact.text) for fact in facts]
         marks = marks_of([fact.text for fact in facts], self._models)
         with self._db.transaction():
             for fact, spans, its_marks in zip(facts, secrets, marks, strict=True):

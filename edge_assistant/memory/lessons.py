@@ -78,7 +78,7 @@ def read(message: Message, store: Store, models: Specialists) -> Lesson:
     dropped = store.facts.dropped(message.id)
     facts = [fact for fact in extraction.facts if not any(same_fact(fact, other) for other in dropped)]
     if not store.backlog.is_overruled(message):  # A tidy sentence can show what the message left unclear.
-        facts = [fact for fact in facts if not secrets.find(fact)]
+        facts = [fact for fact in facts if not secrets.in_learned(fact)]
     return Lesson(exchange, passages(exchange.text, facts), facts, extraction.corrects, extraction.is_news)
 
 

@@ -26,6 +26,10 @@ class Secrets:
         fresh = [span for span in judged if not any(overlap(span, mark) for mark in marks)]
         return _joined([*fresh, *formatted_secrets(text)])
 
+    def in_learned(self, fact: str) -> list[Span]:
+        """A second look, at a fact from a judged message. By itself it is trusted only for values with a digit."""
+        return [(start, end) for start, end in self.find(fact) if any(map(str.isdigit, fact[start:end]))]
+
     def without_secrets(self, text: str) -> str:
         return masked(text, self.find(text))
 

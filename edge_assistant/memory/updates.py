@@ -77,7 +77,9 @@ def _undated(fact: NewFact | Fact) -> str:
 
 def _with_new_date(new: NewFact, old: Fact) -> str | None:
     """Where a plan's date is the only value that changed, the old wording with the new date."""
-    if not (_is_ahead(old, new) and len(old.dates) == 1 and new.dates) or new.dates[-1].first <= new.at.date():
+    if not (_is_ahead(old, new) and len(old.dates) == 1 and new.dates):
+        return None
+    if new.marks.kind != "plan" and new.dates[-1].first <= new.at.date():
         return None
     is_moved = new.dates[-1].first != old.dates[0].first and values(_undated(new)) <= values(f" {old.text}")
     has_details = bool(values(_undated(old)) - values(new.text))
