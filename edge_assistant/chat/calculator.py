@@ -11,6 +11,7 @@ from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from dateutil.parser import parse
 from dateutil.relativedelta import relativedelta
 
 from edge_assistant.memory.dates import spoken
@@ -66,7 +67,7 @@ def _plain(expression: str) -> str:
     """As Python writes it, from the ways in which people do."""
     text = expression.strip().translate(str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**"}))
     text = re.sub(r"[$£€¥₹]", "", text)
-    text = re.sub(r"""(?<!["'\d])\d\d?:\d\d""", r'time("\g<0>")', text)
+    text = re.sub(r"""(?<!["'\d])\d\d?:\d\d( ?[ap]m)?""", r'time("\g<0>")', text, flags=re.IGNORECASE)
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
     return re.sub(r"(\d[\d.]*) ?%(?!\s*[\d(])", r"(\1/100)", text)
 
@@ -88,8 +89,8 @@ def _value(node: ast.expr, today: date) -> Any:
         case ast.Call(ast.Name("date"), [ast.Constant(str(day))]):
             return date.fromisoformat(day)
         case ast.Call(ast.Name("time"), [ast.Constant(str(time))]):
-            hour, minute = time.split(":")
-            return Clock(2000, 1, 1, int(hour), int(minute))
+            read = parse(time)
+            return Clock(2000, 1, 1, read.hour, read.minute)
         case ast.Call(ast.Name(name), arguments, []):
             return _FUNCTIONS[name](*(_value(argument, today) for argument in arguments))
     raise ValueError("Not arithmetic.")
@@ -123,6 +124,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sqrt": lambda number: Fraction(math.sqrt(number)),
     "ceil": lambda number: Fraction(math.ceil(number)),
     "round": lambda number, places=0: round(_bare(number), min(max(int(places), -12), 12)),
+    "age": lambda born, day: Fraction(relativedelta(day, born).years),
     "minutes": lambda count: timedelta(minutes=float(count)),
     "hours": lambda count: timedelta(hours=float(count)),
     "days": lambda count: timedelta(days=float(count)),

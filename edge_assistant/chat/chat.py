@@ -253,6 +253,7 @@ class Chat:
             return []
         facts = self._memory.learner.learn(asked)
         events: list[Event] = [Learned(tuple(facts), tuple(self._memory.replaced_by(facts)))]
+        events += [Notice(f"Not kept: {text}") for text in self._memory.learner.withdrawn(asked)]
         judged = self._store.chats.get(asked.id)
         if judged is None or not judged.secret:
             return events

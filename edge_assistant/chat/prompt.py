@@ -29,6 +29,7 @@ A: What a pain. Try whoever has a spare key first, then your landlord, before yo
 A calculator works out sums for you. Only set them up, like these:
 12.5% service on a bill of 64 <calc>64 * 12.5 / 100</calc>
 90 with 30% off <calc>90 * (1 - 30 / 100)</calc>
+the change from 50 to 58 in percent <calc>(58 - 50) / 50 * 100</calc>
 three at 4.20 and two at 1.15, shared by five <calc>(3 * 4.20 + 2 * 1.15) / 5</calc>
 7 miles in km <calc>convert(7, "mile", "km")</calc>
 6 ft 1 in cm <calc>convert(6 * 12 + 1, "inch", "cm")</calc>
@@ -38,13 +39,14 @@ the date in 100 days <calc>today + days(100)</calc>
 6 weeks before 2 May 2031 <calc>date("2031-05-02") - weeks(6)</calc>
 days from 9 January to 4 July 2030 <calc>date("2030-07-04") - date("2030-01-09")</calc>
 days until 31 October 2030 <calc>date("2030-10-31") - today</calc>
+age on 2 March 2030 if born 17 October 1991 <calc>age(date("1991-10-17"), date("2030-03-02"))</calc>
 the weekday of 8 August 1999 <calc>date("1999-08-08")</calc>
-2 h 50 after 9:35 pm <calc>time("21:35") + hours(2) + minutes(50)</calc>"""
+2 h 50 after 9:35 pm <calc>time("9:35 pm") + hours(2) + minutes(50)</calc>"""
 # For each of the router's flags, what the generator reads right after such a message.
 _HINTS = {
     "danger": "This may be an emergency. Begin with the one urgent step and whom to call. Be calm, kind and short.",
     "sad": "Begin with real sympathy, in two or three sentences and no list.",
-    "action": "You cannot do this yourself. Say so in a few words, and offer what you can do here.",
+    "action": "If this asks you to act outside this chat, say briefly that you cannot. Then help as far as you can.",
     "foreign": "Reply in the same language as this message.",
 }
 _REPEATED = 200  # Characters. Instructions up to this length are given with every message, and longer ones once.
@@ -72,7 +74,8 @@ class Prompt:
 def system_text(today: date, standing: Standing, instructions: str) -> str:
     parts = [
         f"Today is {spoken(today)}.",
-        _quoted("In the user's own words:", [*standing.profile, *standing.pinned]),
+        _quoted("Background on the user, to leave out of replies unless it is needed:", standing.profile),
+        _quoted("The user wants you always to keep in mind:", standing.pinned),
         instructions if len(instructions) > _REPEATED else "",
     ]
     return "".join(f"\n{part}" for part in parts if part)

@@ -16,6 +16,7 @@ from edge_assistant.recall.intent import Intent
 
 _CALCULATION_TOKENS = 64
 _UNASKED_SUMS = 4
+_NOT_SURE = "I am not sure what to say to that."
 
 
 def _continued(prompt: Prompt, written: str) -> Prompt:
@@ -66,15 +67,21 @@ class Reply:
         result = None
         if "maths" in intent.flags:
             prompt, result = self._calculated(prompt, intent.at.date())
-        yield from self._written(prompt, intent.at.date())
+        # Past its first line, it tends to work the sum out again by itself, and wrongly.
+        sampling = replace(self._sampling, until="\n") if result else self._sampling
+        yield from self._worded(prompt, sampling, intent.at.date())
         if result and not states(self.turn.reply, result):
             yield Text(f"\n\nWorked out exactly: {result}.")
+        if not self.turn.reply:  # A small generator may write nothing but a tag.
+            fallback = f"You told me: {wording.quoted(evidence.rows[0])}" if evidence.answer else _NOT_SURE
+            self.exchange = Exchange(intent.text, fallback)
+            yield Text(fallback)
 
-    def _written(self, prompt: Prompt, today: date) -> Iterator[Text]:
+    def _worded(self, prompt: Prompt, sampling: Sampling, today: date) -> Iterator[Text]:
         """Where the generator sets up a sum unasked, the user sees its result, and the reply goes on from there."""
         written = ""
         for _ in range(1 + _UNASKED_SUMS):
-            pieces = Untagged(self._generated(_continued(prompt, written), self._sampling))
+            pieces = Untagged(self._generated(_continued(prompt, written), sampling))
             for piece in pieces:
                 shown = piece if written.strip() else piece.lstrip()
                 written += piece
@@ -102,7 +109,7 @@ class Reply:
     def _set_up(self, prompt: Prompt, start: str) -> str:
         sampling = Sampling(0, limit=_CALCULATION_TOKENS, until="<")
         written = "".join(self._generated(_continued(prompt, CALCULATION + start), sampling))
-        return start + written.partition("<")[0].partition("=")[0].strip()
+        return start + written.partition("=")[0].strip()
 
     def _generated(self, prompt: Prompt, sampling: Sampling) -> Iterator[str]:
         if self._writing:  # It may have been left at a tag.

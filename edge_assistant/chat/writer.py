@@ -32,7 +32,7 @@ class Sampling:
     temperature: float | None = None
     seed: int | None = None
     limit: int | None = None  # Tokens
-    until: str | None = None  # The reply ends with the piece that holds this.
+    until: str | None = None  # The reply ends before this character.
 
 
 class Writing:
@@ -173,6 +173,7 @@ class Writer:
             began = began or perf_counter()
             speed = (count - 1) / (perf_counter() - began) if count > 1 else None
             writing.usage = Usage(len(tokens), count, count == room, speed)
-            writing.pieces.put(piece)
             if sampling.until and sampling.until in piece:
+                writing.pieces.put(piece.partition(sampling.until)[0])
                 return
+            writing.pieces.put(piece)

@@ -8,14 +8,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from math import log
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from edge_assistant.inference.words import LINE_BREAK, Word, as_typed, sentences, split_words, windows
 from edge_assistant.text import content_words
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
 
 UNKNOWN, START, END_OF_FACT, END = range(4)
 SPECIAL_WORDS = ["<unknown>", "<start>", "<end of fact>", "<end>"]
@@ -112,7 +114,7 @@ def _shape(text: str) -> int:
     return 6 if text.isalpha() else 7
 
 
-def encode_exchange(reading: Reading, tokenizer: Tokenizer, vocabulary: Vocabulary) -> dict[str, NDArray[np.int64]]:
+def encode_exchange(reading: Reading, tokenizer: "Tokenizer", vocabulary: Vocabulary) -> dict[str, NDArray[np.int64]]:
     """`pieces` is [tokens, 4]: id, speaker, shape, TF-IDF bin. `words` is [words, 3]: first token, id, sentence."""
     source = reading.source
     context = len(source) - len(reading.words)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import TYPE_CHECKING
 
-from edge_assistant.inference.reader import Tally
 from edge_assistant.memory.amounts import Amount, amount_at
 from edge_assistant.memory.search import Query
 from edge_assistant.recall import blend
@@ -12,6 +12,9 @@ from edge_assistant.recall.days import Day, day_of
 from edge_assistant.recall.evidence import Row
 from edge_assistant.recall.finder import Finder, Found, features
 from edge_assistant.text import content_words
+
+if TYPE_CHECKING:
+    from edge_assistant.inference.reader import Tally
 
 COUNTS, MAY_COUNT = 0.4, 0.12
 FIRST_PAGE, _PAGE, _MOST = 30, 15, 300  # Messages
@@ -90,7 +93,7 @@ def _is_asking(finder: Finder, row: Row) -> bool:
     return row.message is not None and finder.is_asking(row.message)
 
 
-def _entry(found: Found, tally: Tally, question: str) -> Entry:
+def _entry(found: Found, tally: "Tally", question: str) -> Entry:
     text = found.row.text
     amount, quantity = amount_at(text, tally.amount), amount_at(text, tally.quantity)
     return Entry(

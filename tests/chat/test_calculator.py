@@ -27,6 +27,9 @@ TODAY = date(2026, 5, 12)
         ('date("2026-12-25") - today', "227 days"),
         ('time("22:40") + hours(1.5)', "00:10 (12:10 am)"),
         ("22:15 + hours(7) + minutes(40)", "05:55 (5:55 am)"),
+        ('time("6:50 PM") + minutes(95)', "20:25 (8:25 pm)"),
+        ("6:50pm + minutes(95)", "20:25 (8:25 pm)"),
+        ('age(date("1990-05-13"), today)', "35"),
         ('time("06:15") - time("22:00")', "8 hours 15 minutes"),
     ],
 )

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from edge_assistant.chat.transcript import Transcript
 from evals.retriever import Example, loss, scores, tune
 from evals.ways import Turn, Ways
 
@@ -15,7 +14,8 @@ def ways(model):
 
 @pytest.fixture
 def turn(ways):
-    return Turn(tuple(Transcript(ways, "Answer briefly.").opening), "What is my cat called?", "Your cat is Mochi.")
+    opening = (*ways.before_system, *ways.encode("Answer briefly."), *ways.before_first)
+    return Turn(opening, "What is my cat called?", "Your cat is Mochi.")
 
 
 @pytest.mark.parametrize("memories", [[], [CAT]])
@@ -25,10 +25,10 @@ def test_the_ways_agree_below_two_memories(ways, turn, memories):
     assert ways.fid(turn, memories) == pytest.approx(plain, abs=0.1)
 
 
-def test_the_prompt_is_laid_out_as_in_the_app(ways, turn):
+def test_the_prompt_has_the_memories_before_the_message(ways, turn):
     ways.in_prompt(turn, [TOWN, CAT])
-    exchange = Transcript(ways, "").exchange(f"{TOWN} {CAT}\n", turn.message)
-    assert ways.tokens == [*turn.opening, *exchange.tokens, *ways.encode(turn.reply)[:-1]]
+    exchange = [*ways.encode(f"{TOWN} {CAT}\n"), *ways.encode(turn.message), *ways.before_reply]
+    assert ways.tokens == [*turn.opening, *exchange, *ways.encode(turn.reply)[:-1]]
 
 
 def test_rag_mixes_probabilities_by_score(ways, turn):
