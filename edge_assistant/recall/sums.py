@@ -19,7 +19,6 @@ from edge_assistant.text import content_words
 Worded = tuple[str, str]  # The bare answer, and the sentence that gives it.
 _TERMS_SHOWN, _DOUBTS_SHOWN, _FOR_GENERATOR = 8, 3, 6
 _CONTEXT_WORDS = 30
-_WORTH_A_SUM = 0.2
 _CORRECTED_WITHIN = timedelta(days=3)
 
 
@@ -66,7 +65,7 @@ def _doubts(ask: str, sure: Sequence[Entry], doubtful: Sequence[Entry], answer: 
     if ask == "list":
         names = [entry.item or wording.quoted(entry.row) for entry in doubtful]
         return f" I am less sure about {wording.listed(names)}." if names else ""
-    outcomes = [(entry, _WAYS[ask](_in_order([*sure, entry]))) for entry in doubtful if entry.score > _WORTH_A_SUM]
+    outcomes = [(entry, _WAYS[ask](_in_order([*sure, entry]))) for entry in doubtful]
     return "".join(
         f" If {wording.quoted(entry.row)} also counts, it is {outcome[0]}."
         for entry, outcome in outcomes

@@ -16,6 +16,10 @@ _HINTS: dict[Purpose | None, str] = {
     "write": "Write only the text, briefly, with the names and details recalled. Use no [placeholders].",
     None: "",
 }
+_DOUBTFUL = (
+    "What is recalled may not answer this. If it does, answer in one sentence. "
+    'If not, never guess: say "You haven\'t told me that."'
+)
 _NOTHING_FOUND = "If this asks about the user's life and this chat does not tell, say \"You haven't told me that.\""
 _HEED = (
     "Say first how the lines to heed affect this, and suggest nothing that goes against them. Never call anything safe."
@@ -44,7 +48,9 @@ def hint(evidence: Evidence) -> str:
     """What the generator reads after the user's message."""
     if evidence.heed:
         return _HEED
-    return _NOTHING_FOUND if evidence.purpose == "answer" and not evidence.rows else _HINTS[evidence.purpose]
+    if evidence.purpose == "answer" and not evidence.answer:
+        return _DOUBTFUL if evidence.rows else _NOTHING_FOUND
+    return _HINTS[evidence.purpose]
 
 
 def lead(evidence: Evidence) -> str:
