@@ -55,7 +55,8 @@ def secrets(name: str) -> Iterator[Outcome]:
                 memory.observe(message, chat="one")
             if case["kind"] == "secret" and len(case["messages"]) == 1:
                 _try_adding(memory, case["messages"][0])
-            texts = [record.text for record in (*memory.facts(), *memory.search_messages(case["value"], rerank=False))]
+            texts = [fact.text for fact in memory.facts()]
+            texts += [message.text for message in memory.search_messages(case["value"], rerank=False)]
         is_findable = found([case["value"]], texts)
         measure = "hidden" if case["kind"] == "secret" else "harmless"
         yield Outcome("", is_findable == (case["kind"] == "harmless"), f"{case['messages']} -> {texts}", measure)

@@ -1,6 +1,6 @@
 """The summarizer against prompting the generator to write facts, and how the summarizer's time grows with length.
 
-Both are marked on what they write, without the checks for secrets that `observe` adds: see evals/extraction.py.
+Both are marked on what they write, without the checks for secrets that `observe` adds: see evals/score.py.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,6 @@ import typer
 
 from edge_assistant.bench.components import timed
 from edge_assistant.bench.run import percentiles_ms
-from edge_assistant.chat.transcript import Transcript
 from edge_assistant.export.public_data import read_rows
 from edge_assistant.inference.generator import Generator
 from edge_assistant.inference.sampling import Sampler
@@ -47,15 +46,17 @@ class Prompted:
     """The examples are read once, and stay in the generator's cache."""
 
     def __init__(self, generator: Generator) -> None:
-        self._generator, self._transcript = generator, Transcript(generator, _TASK)
+        self._generator = generator
+        self._opening = [*generator.before_system, *generator.encode(_TASK), *generator.before_first]
         for previous, message, facts in _EXAMPLES:
-            exchange = self._transcript.exchange("", _shown(previous, message))
-            exchange.tokens += generator.encode(facts)
-            self._transcript.exchanges.append(exchange)
-        generator.read(self._transcript.tokens())
+            self._opening += [*self._asked(previous, message), *generator.encode(facts), *generator.before_user]
+        generator.read(self._opening)
+
+    def _asked(self, previous: str | None, message: str) -> list[int]:
+        return [*self._generator.encode(_shown(previous, message)), *self._generator.before_reply]
 
     def facts(self, message: str, previous: str | None) -> list[str]:
-        prompt = [*self._transcript.tokens(), *self._transcript.exchange("", _shown(previous, message)).tokens]
+        prompt = [*self._opening, *self._asked(previous, message)]
         reply = "".join(text for _, text in self._generator.generate(prompt, Sampler(), limit=_REPLY_TOKENS))
         return [line for line in map(str.strip, reply.splitlines()) if line.lower().rstrip(".") not in ("", "none")]
 

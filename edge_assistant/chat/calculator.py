@@ -164,7 +164,7 @@ def _worded(value: Any) -> str:
     return _number(value)
 
 
-def _number(value: Fraction | int) -> str:
+def _number(value: Fraction) -> str:
     """Exact if it ends within six places. Otherwise to two, or to three figures if it is small."""
     if abs(value) > _MAX_NUMBER:
         raise OverflowError

@@ -107,7 +107,7 @@ class Summarizer:
             pooled = np.bincount(choices, copy[0], size + len(source))
             pooled[:size] += generate[0]
             if insist and choice == START and pooled[END] < _NOTHING:
-                pooled /= 1 - pooled[END]
+                pooled = pooled / (1 - pooled[END])
             elif not fact and pooled[END] > 0.5:  # "Nothing more" stands against every way to begin a fact.
                 break
             pooled[[UNKNOWN, START, END]] = 0

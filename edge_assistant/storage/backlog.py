@@ -45,7 +45,7 @@ class Backlog:
             is_open = self._db.value(sql, message.id, message.text) == 0
             if is_open:
                 self.set_hidden(message.id, message.hidden or ())
-        return is_open
+        return bool(is_open)
 
     def set_hidden(self, message_id: int, spans: Sequence[Span], *, overruled: bool = False) -> None:
         """Passages that showed the message otherwise are made again."""

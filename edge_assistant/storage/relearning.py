@@ -63,7 +63,7 @@ class LearnedFacts:
         pinned = {one.fact.id for one in present if one.fact.pinned}
         ids: dict[int, int] = {}
         for fact, uid, _ in outcome:
-            stored = by_uid.get(uid) or by_words.pop((fact.message_id, fact.text), None)
+            stored = by_uid.get(uid) or by_words.pop((fact.message_id or 0, fact.text), None)
             ids[fact.id] = stored or self._facts.add(fact.text, fact.said_at, fact.dates, fact.message_id).id
         for id_ in set(by_uid.values()) - set(ids.values()):
             self._facts.remove(id_)

@@ -87,7 +87,7 @@ def make_item(reading: Reading, example: Example, tokenizer: Tokenizer, vocabula
         ids.append(target if isinstance(target, int) else vocabulary.ids.get(target.key, exchange.UNKNOWN))
         if isinstance(target, Word):
             matches[step] = keys == target.key
-            for place in np.flatnonzero(matches[step]):
+            for place in np.flatnonzero(matches[step]).tolist():
                 if source[place].text[0].isupper() and may_lose_capital(source, place) and not target.opens_sentence:
                     lower[place] = target.text[0].islower()
     cased = not example.message.islower()
