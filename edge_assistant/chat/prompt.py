@@ -46,6 +46,7 @@ the weekday of 8 August 1999 <calc>date("1999-08-08")</calc>
 _HINTS = {
     "danger": "This may be an emergency. Begin with the one urgent step and whom to call. Be calm, kind and short.",
     "sad": "Begin with real sympathy, in two or three sentences and no list.",
+    "news": "If nothing is asked, reply as a friend would, in one or two sentences.",
     "action": "If this asks you to act outside this chat, say briefly that you cannot. Then help as far as you can.",
     "foreign": "Reply in the same language as this message.",
 }
@@ -84,7 +85,9 @@ def system_text(today: date, standing: Standing, instructions: str) -> str:
 def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instructions: str) -> Exchange:
     """Wishes and hints come last, where a small model heeds them best."""
     is_urgent = "danger" in intent.flags
-    flags = intent.flags & {"danger", "foreign"} if is_urgent else intent.flags
+    is_only_news = intent.ask == "none" and not intent.flags & {"advice", "care", "maths", "sad", "write"}
+    flags = intent.flags if is_only_news else intent.flags - {"news"}
+    flags = flags & {"danger", "foreign"} if is_urgent else flags
     hints = [
         "" if is_urgent else wording.hint(evidence),
         *(hint for flag, hint in _HINTS.items() if flag in flags),

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from edge_assistant.inference.summarizer import Summary
 
 _FOREIGN, _CORRECTION, _NEWS = 0.9, 0.3, 0.5
-_PLAINLY = 0.9
 _LONG_WORDS = 40
 _STANDS_ALONE = 0.9  # What the user's own sentence needs in order to stand in for a doubtful fact.
 _LINE_WORDS = 20  # A longer line of a list stays as it was written.
@@ -79,7 +78,7 @@ def extract(exchange: Exchange, models: Specialists) -> Extraction:
     flags = models.router.route(exchange.text, exchange.said[-1] if exchange.earlier else None).flags
     if flags["foreign"] > _FOREIGN:
         return Extraction()
-    is_news = max(flags["news"], flags["wish"]) > _NEWS
+    is_news = flags["news"] > _NEWS
     drafts = _unmarked(models.summarizer.summarize(exchange.text, exchange.previous, exchange.recaps), exchange)
     bars = _LONG if len(exchange.text.split()) > _LONG_WORDS else _SHORT
     sure = supported(drafts, exchange.whole, models, bars)
@@ -88,16 +87,7 @@ def extract(exchange: Exchange, models: Specialists) -> Extraction:
         sure = supported(alone, exchange.whole, models, bars)
         drafts = alone if sure else drafts
     facts = _with_own_words(list(drafts), sure, exchange, models) if is_news else sure
-    if not facts and len(sentences(exchange.text)) == 1 and _is_worth_keeping(exchange, flags, models):
-        facts = [as_sentence(exchange.text)]
     return Extraction(facts, flags["correction"] > _CORRECTION, is_news)
-
-
-def _is_worth_keeping(exchange: Exchange, flags: dict[str, float], models: Specialists) -> bool:
-    """Whether one sentence that gave no fact is plainly news or a wish, and so is kept as it was said."""
-    if flags["wish"] > _PLAINLY and len(exchange.text.split()) <= MAX_FACT_WORDS:
-        return not _holds_a_mark(exchange.text, exchange.text)
-    return flags["news"] > _PLAINLY and _stands_alone(exchange.text, exchange, models)
 
 
 def supported(drafts: dict[str, float], source: str, models: Specialists, bars: Sequence[Bar] = _SHORT) -> list[str]:
