@@ -96,7 +96,7 @@ def for_writing(finder: Finder, intent: Intent) -> Evidence:
     by_words = sorted(naming, key=lambda one: -len(rare & content_words(one.row.text)))
     chosen = [one.widened(_PASTED_WORDS if _is_pasted(one) else _WRITING_WORDS) for one in _one_a_message(by_words)]
     verdicts = finder.models.reader.read(intent.question, [one.row.text for one in near])
-    helping = [one for one, verdict in zip(near, verdicts, strict=True) if verdict.helps > _HELPS_UNASKED]
+    helping = [one for one, verdict in zip(near, verdicts, strict=True) if verdict.helps > _SURELY_HELPS]
     changed = [finder.in_own_words(one, _CONTEXT_WORDS) for one in _changed(finder, intent, near)[:1]]
     name = [Found(Row.of_fact(fact)) for fact in filter(None, [finder.lookups.name()])]
     current = [one for one in (*chosen[:_SHOWN], *helping[:2], *changed, *name) if not one.row.outdated]

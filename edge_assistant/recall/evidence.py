@@ -64,10 +64,14 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Answer:
-    """What `ask` found. `text` and `said_at` are those of its first source."""
+    """What `ask` found. `fact`, `text` and `said_at` are those of its first source."""
 
     answer: str
     sources: tuple[Row, ...]
+
+    @property
+    def fact(self) -> Fact | None:
+        return self.sources[0].fact
 
     @property
     def text(self) -> str:

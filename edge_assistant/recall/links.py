@@ -11,6 +11,7 @@ from edge_assistant.text import content_words
 
 _STARTS, _ENDS, _KEPT = 3, 3, 2
 _START_WORDS = 35
+_NAMES = 0.5
 _DISCOUNT = 0.8  # Two steps are less sure than one.
 
 
@@ -24,7 +25,7 @@ def second_steps(finder: Finder, query: Query, ranked: Sequence[Found]) -> list[
     starts = list({one.source: one for one in reversed(ranked[:_STARTS]) if finder.tells(one)}.values())
     steps = [Step(start, end) for start in starts for end in _linked(finder, query, start)]
     joined = {
-        replace(end.row, text=f"{start.row.text} {end.row.text}", fact=None, answer=None): Step(start, end)
+        replace(end.row, text=_joined(finder, start, end), fact=None, answer=None): Step(start, end)
         for start, end in steps
     }
     read = [Found(row, max(step.start.cosine, step.end.cosine)) for row, step in joined.items()]
@@ -37,6 +38,16 @@ def second_steps(finder: Finder, query: Query, ranked: Sequence[Found]) -> list[
     return list(best.values())[:_KEPT]
 
 
+def _joined(finder: Finder, start: Found, end: Found) -> str:
+    """Where the first names someone, the second is read with their relation: "My godson Emeka plays the bassoon"."""
+    for fact in (fact for fact in start.facts if fact.marks.about):
+        [named] = finder.models.reader.read(f"What is {fact.marks.about.lower()} called?", [fact.text])
+        if named.answers > _NAMES and named.answer in end.row.text:
+            whom = fact.marks.about.removesuffix(named.answer).strip()
+            return end.row.text.replace(named.answer, f"{whom} {named.answer}".strip(), 1)
+    return f"{start.row.text} {end.row.text}"
+
+
 def _linked(finder: Finder, query: Query, start: Found) -> list[Found]:
     text = finder.in_own_words(start, _START_WORDS).row.text
     names, words = _names(text) - content_words(query.text), content_words(text) - content_words(query.text)
@@ -45,7 +56,8 @@ def _linked(finder: Finder, query: Query, start: Found) -> list[Found]:
     entries = sorted(
         passages.fetch(scores), key=lambda entry: (not names & content_words(entry.text), -scores[entry.id])
     )
-    ends = []
+    own = [fact for fact in finder.lookups.holding_any(sorted(names), 4 * _ENDS) if fact.message_id is None]
+    ends = finder.of_facts([fact for fact in own if fact != start.row.fact][:_ENDS], query)
     for entry in entries:
         message = finder.store.chats.get(entry.owner_id)
         if message is None or message.id == start.row.message_id or finder.is_asking(message):
@@ -55,7 +67,7 @@ def _linked(finder: Finder, query: Query, start: Found) -> list[Found]:
             if not one.row.outdated and (shared & names or len(shared) > 1) and finder.tells(one):
                 ends.append(one)
                 break
-        if len(ends) == _ENDS:
+        if len(ends) >= _ENDS:
             break
     return ends
 

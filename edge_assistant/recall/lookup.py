@@ -14,7 +14,7 @@ from edge_assistant.text import content_words
 FACTS_READ, MESSAGES_READ = 8, 6
 # Scores: at the first, little else is shown; `ask` needs the second; under the third, nothing was told.
 _SURE, _ANSWERS, _MAY_ANSWER = 0.75, 0.45, 0.05
-_RIVAL = 0.12
+_RIVAL, _FORMERLY = 0.12, 0.35
 _SURELY_PERSONAL = 0.85
 _SHOWN_IF_SURE, _SHOWN, _ALWAYS_SHOWN, _CONTEXT_WORDS = 3, 5, 2, 40
 
@@ -22,10 +22,9 @@ _SHOWN_IF_SURE, _SHOWN, _ALWAYS_SHOWN, _CONTEXT_WORDS = 3, 5, 2, 40
 def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequence[Found] = ()) -> Evidence:
     """`also` is what another judge found. `said` is what the user has written in this chat."""
     query = finder.query(intent.question, intent.at)
-    found = finder.near(query, facts=FACTS_READ, messages=MESSAGES_READ)
-    if intent.ask == "former":
-        found += _predecessors(finder, found, query)
-    ranked = best_first([*finder.answering(intent.question, found), *also])
+    found = _without_restatements(finder.near(query, facts=FACTS_READ, messages=MESSAGES_READ))
+    former = _predecessors(finder, found, query) if intent.ask == "former" else []
+    ranked = best_first([*finder.answering(intent.question, found), *former, *also])
     ranked = _with_outdated_marked(finder, ranked, intent)
     is_plain = intent.ask in ("fact", "when") and not intent.follows
     if is_plain and ranked and _is_sure(ranked[0], intent.text):
@@ -62,17 +61,34 @@ def _evidence(best: Row | None, rows: Sequence[Row]) -> Evidence:
     return Evidence(tuple(shown), answer=best.answer if best else None, purpose="answer")
 
 
+def _without_restatements(found: Sequence[Found]) -> list[Found]:
+    """A piece that adds no more than a word to its facts is not read again."""
+    facts = {one.row.fact for one in found}
+
+    def restates(one: Found) -> bool:
+        stated = content_words(" ".join(fact.text for fact in one.facts if fact in facts))
+        return one.piece is not None and bool(stated) and len(content_words(one.row.text) - stated) <= 1
+
+    return [one for one in found if not restates(one)]
+
+
 def _predecessors(finder: Finder, found: Sequence[Found], query: Query) -> list[Found]:
+    """The facts that these replaced. The reader is told that they are past, as their own words do not say."""
     facts = [one.row.fact for one in found if one.row.fact]
-    return finder.of_facts([old for fact in facts for old in finder.store.facts.replaced_by(fact.id)[:2]], query)
+    older = finder.of_facts([old for fact in facts for old in finder.store.facts.replaced_by(fact.id)[:2]], query)
+    past = [replace(one, row=replace(one.row, text=f"Before, {one.row.text}")) for one in older]
+    read = finder.answering(query.text, past)
+    return [replace(one, row=replace(one.row, text=one.row.text.removeprefix("Before, "))) for one in read]
 
 
 def _with_outdated_marked(finder: Finder, ranked: Sequence[Found], intent: Intent) -> list[Found]:
     """Of several that answer, a later one may outdate an earlier, and then takes its score."""
-    answers = [one for one in ranked[:_SHOWN] if one.score > _RIVAL]
+    answers = [one for one in ranked[:_SHOWN] if one.score > _MAY_ANSWER]
     outdated = finder.outdated_among([one.row for one in answers], intent.at)
     marked = [replace(one, row=replace(one.row, outdated=True)) if one.row in outdated else one for one in ranked]
     current = [one for one in marked if not one.row.outdated]
+    if answers and answers[0].row in outdated and current and current[0].row.said_at > answers[0].row.said_at:
+        current[0] = replace(current[0], score=answers[0].score)
     if intent.ask != "former" and current and current[0].score > _ANSWERS:
         return current if not intent.follows else marked
     return marked
@@ -93,9 +109,13 @@ def _answer(ranked: Sequence[Found], intent: Intent, query: Query) -> Row | None
     if query.dates:
         by_then = [row for row in answers if row.said_at.date() <= query.dates[0].last]
         return max(by_then, key=lambda row: row.said_at, default=None)
-    # "Before" makes the reader doubt the very row that is wanted, so it need only be near one that answers.
-    outdated = (one.row for one in ranked[:FACTS_READ] if one.row.outdated and answers)
-    return next(outdated, ranked[0].row if ranked and ranked[0].score > _ANSWERS else None)
+    # "Before" makes the reader doubt the very row that is wanted, so what the best row replaced counts too.
+    best = ranked[0] if ranked and ranked[0].score > _RIVAL else None
+    successors = {fact.id for fact in best.facts} if best else set()
+    for one in ranked:
+        if one.row.outdated and (one.score > _FORMERLY or any(fact.replaced_by in successors for fact in one.facts)):
+            return one.row
+    return best.row if best and best.score > _ANSWERS else None
 
 
 def _in_context(finder: Finder, ranked: Sequence[Found], linked: Sequence[Found]) -> list[Row]:

@@ -65,7 +65,9 @@ class Recaller:
 
     def _for_request(self, intent: Intent, said: Sequence[str]) -> Evidence:
         if "write" in intent.flags:
-            return advice.for_writing(self._finder, intent)
+            return Evidence() if intent.follows else advice.for_writing(self._finder, intent)
+        if intent.follows and intent.ask == "none":  # The chat already holds what the first request was given.
+            return Evidence()
         if intent.personal > _MAY_BE:  # It may be a question that the router missed.
             found = look_up(self._finder, replace(intent, ask="fact"), said)
             if found.answer:

@@ -10,7 +10,7 @@ from edge_assistant.recall.evidence import Evidence, Purpose, Row
 NEVER_TOLD = "You haven't told me that, so I don't know."
 _QUOTED = 200  # Characters
 _HINTS: dict[Purpose | None, str] = {
-    "answer": 'Answer in one sentence from what is recalled. If it does not tell, say "You haven\'t told me that."',
+    "answer": "Answer in one sentence from what is recalled.",
     "gather": "Answer briefly, from every recalled line that fits the question and no other.",
     "advise": "If something recalled rules an option out or conflicts with this, say so first. Ignore the rest of it.",
     "write": "Write only the text, briefly, with the names and details recalled. Use no [placeholders].",
