@@ -105,7 +105,7 @@ def test_ask_knows_what_it_was_never_told(memory):
     memory.observe("My dog is called Rufus.")
     assert memory.ask("What is my dog called?").answer == "Rufus"
     assert memory.ask("What is my cat called?") is None
-    assert memory.recaller.recall("Write a regex that matches hex colours.", MAY).memories == []
+    assert memory.recaller.gather(memory.recaller.route("Write a regex that matches hex colours.", MAY)).memories == ()
 
 
 def test_a_name_links_two_facts(memory):
@@ -132,7 +132,7 @@ def test_of_two_rival_answers_the_later_is_given(memory):
     old = memory.add("I live in Leeds.", at=datetime(2026, 1, 5, tzinfo=UTC))
     memory.add("I live in Porto.", at=datetime(2026, 6, 5, tzinfo=UTC))
     memory.restore(old.id)
-    recall = memory.recaller.recall("Where do I live?", datetime(2026, 7, 1, tzinfo=UTC))
+    recall = memory.recaller.gather(memory.recaller.route("Where do I live?", datetime(2026, 7, 1, tzinfo=UTC)))
     assert [found.text for found in recall.memories] == ["I live in Porto."]
 
 
@@ -140,5 +140,5 @@ def test_an_edit_keeps_its_history_and_pin(memory):
     old = memory.add("I play the oboe.")
     memory.pin(old.id)
     new = memory.edit(old.id, "I play the bassoon.")
-    assert [standing.fact for standing in memory.recaller.standing()] == memory.facts() == [new]
+    assert [standing.fact for standing in memory.recaller.standing().pinned] == memory.facts() == [new]
     assert len(memory.history(new.id)) == 2
