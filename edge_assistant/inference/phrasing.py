@@ -15,6 +15,7 @@ from edge_assistant.text import STOP_WORDS, content_words
 MAX_FACT_WORDS = 30
 Flags = NDArray[np.bool_]
 _NEGATION = re.compile(r"not|never|cannot|\w+n't|(?:do|does|did|ca|wo|have|has|is|are|was|ai)nt")
+_SECOND_PERSON = ("you", "your", "you're", "you've")
 _EVIDENCE_WORDS, _EVIDENCE_SENTENCES = 45, 3
 
 
@@ -69,9 +70,15 @@ def as_sentence(text: str) -> str:
 
 
 def is_grounded(written: Sequence[Written], reading: Reading) -> bool:
-    """Some content must come from the user's words, or from a question that they are answering."""
+    """Some content must come from the user's words, or from a question that they are answering.
+
+    The assistant's "you" is the user, so a fact that copies it is in the wrong voice.
+    """
+    typed = {word.key for word in reading.words}
+    if written[0].key in _SECOND_PERSON and written[0].key not in typed:
+        return False
     content = {key for key, _ in written if key not in STOP_WORDS and any(map(str.isalnum, key))}
-    if content & {word.key for word in reading.words}:
+    if content & typed:
         return True
     asked = {word.key for word in reading.previous}
     return "?" in asked and bool(content & asked)

@@ -40,7 +40,7 @@ def restated(message: NewFact, old: Fact, models: Specialists) -> NewFact | None
         return is_changed and bool(words - said) and values(_undated(message)) <= values(f" {fact}")
 
     drafts = dict(models.summarizer.summarize(message.text, None, [old.text]).confidence)
-    if (swapped := _with_new_value(message, old)) and swapped not in drafts:
+    if (swapped := with_new_value(_undated(message), old.text)) and swapped not in drafts:
         drafts[swapped] = 0.0
     [relation] = models.reader.relate([(message.text, old.text)])
     beliefs = {fact: confidence + relation.replaces for fact, confidence in drafts.items() if is_restatement(fact)}
@@ -93,7 +93,7 @@ def _reworded(new: NewFact, old: Fact, models: Specialists) -> str | None:
         return None
     update = new.context or new.text
     drafts = dict(models.summarizer.summarize(update, None, [old.text]).confidence)
-    if swapped := _with_new_value(new, old):
+    if _may_amend(new, old) and (swapped := with_new_value(_undated(new), old.text)):
         drafts[swapped] = 1.0
 
     def is_fuller(fact: str) -> bool:
@@ -106,13 +106,19 @@ def _reworded(new: NewFact, old: Fact, models: Specialists) -> str | None:
     return max(sure, key=lambda fact: len(content_words(fact) & lost), default=None)
 
 
-def _with_new_value(new: NewFact, old: Fact) -> str | None:
+def _may_amend(new: NewFact, old: Fact) -> bool:
+    """Something that happened is news of its own, unless it is told in the old fact's words or corrects it."""
+    told = {word for word in content_words(old.text) if not _is_value(word)}
+    return new.is_correction or new.marks.kind != "event" or 2 * len(told & content_words(new.text)) >= len(told)
+
+
+def with_new_value(update: str, old: str) -> str | None:
     """The old wording with one value changed, where it has just one in that format and the update gives another."""
     swaps = []
     for source in _FORMATS:
-        before = list(pattern(source).finditer(old.text))
+        before = list(pattern(source).finditer(old))
         known = {match[0].lower() for match in before}
-        after = [value for value in pattern(source).findall(_undated(new)) if value.lower() not in known]
+        after = [value for value in pattern(source).findall(update) if value.lower() not in known]
         if len(before) == len(after) == 1:
-            swaps.append(old.text[: before[0].start()] + after[0] + old.text[before[0].end() :])
+            swaps.append(old[: before[0].start()] + after[0] + old[before[0].end() :])
     return swaps[0] if len(swaps) == 1 else None

@@ -4,6 +4,7 @@ import random
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,8 @@ from edge_assistant.export.summarizer.conversations import Turn, conversations
 from edge_assistant.export.summarizer.corpus import own_examples
 from edge_assistant.inference.phrasing import evidence
 from edge_assistant.inference.words import sentences
-from edge_assistant.memory.revision import statement
+from edge_assistant.memory.revision import statement, values
+from edge_assistant.memory.updates import with_new_value
 from edge_assistant.text import content_words
 
 _DATA = Path(__file__).parent / "data"
@@ -76,7 +78,7 @@ class Judgements:
         self.carefree = [one.text for one in general if not _touches_health(one.flags)]
 
     def epoch(self) -> Iterator[Pair]:
-        verified = (self.supports, self.own_words, self.real_errors)
+        verified = (self.supports, self.own_words, self.real_errors, self.amendments)
         for pairs in (self.tallies, self.reveals, *verified, self.bears, self.revisions):
             yield from pairs()
 
@@ -89,7 +91,7 @@ class Judgements:
                 count = {"+": 2, "~": 4, "-": rng.choice([1, 1, 2])}[sign]
                 for kind, question in rng.choices(questions, k=count) if sign == "~" else _some(questions, count, rng):
                     yield _tally(typed(question, rng), kind, kinds, sign, self._padded(row))
-                    for _ in range(rng.choice([1, 1, 2]) if sign == "+" else rng.random() < 0.1):
+                    for _ in range(rng.choice([1, 2, 2]) if sign == "+" else rng.random() < 0.1):
                         if other := strangers.head(block, row, kind):
                             yield Pair(typed(fields(other)[1], rng), plain(self._padded(row)), judged={"counts": 0})
             yield Pair(rng.choice(questions)[1], rng.choice(self.requests), judged={"counts": 0})
@@ -159,6 +161,22 @@ class Judgements:
     def real_errors(self) -> Iterator[Pair]:
         """The summarizer's own output, with our verdicts."""
         return (_verified(source, fact, true=true) for source, fact, true in self.verdicts)
+
+    def amendments(self) -> Iterator[Pair]:
+        """An old fact with a later message's value put in, which is false where the message is about something else."""
+        updates = [
+            (message, fact, old, is_replaced)
+            for message, fact, replaced, holding, _ in corpus.lines("revisions.txt")
+            for olds, is_replaced in ((replaced, True), (holding, False))
+            for old in filter(None, olds.split(" // "))
+        ]
+        for earlier, turn in (pair for chat in self.chats for pair in combinations(chat, 2)):
+            olds = earlier.facts if len(turn.message) < 120 else ()
+            updates += [(turn.message, " ".join(turn.facts), old, old in turn.retired) for old in olds]
+        for message, fact, old, is_replaced in updates:
+            swapped = with_new_value(message, old)
+            if swapped and (not is_replaced or values(fact) <= values(f" {swapped}")):
+                yield _verified(f"{old}\n{message}", swapped, true=is_replaced)
 
     def revisions(self) -> Iterator[Pair]:
         """Each turn against the facts of its chat that are current. A turn with no fact may still withdraw one."""

@@ -26,7 +26,7 @@ STEPS = 12_000
 _BATCH_TOKENS, _RATE, _HEAD_RATE = 800, 1e-4, 1e-3
 # When training goes on from an exported reader: the layers that stay as they are, and the share of the pairs about
 # answers and revisions that is replayed in each epoch.
-_FROZEN, _REPLAYED = 4, 0.13
+_FROZEN, _REPLAYED = 4, 0.17
 _MIDDLE = 8
 Batch = Sequence[tuple[Pair, Encoding]]
 
