@@ -91,7 +91,7 @@ def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instruc
     hints = [
         "" if is_urgent else wording.hint(evidence),
         *(hint for flag, hint in _HINTS.items() if flag in flags),
-        _quoted("Follow the user's standing wishes:", standing.wishes),
+        _quoted("Follow my standing wishes:", standing.wishes),
         instructions if len(instructions) <= _REPEATED else "",
     ]
     return framed(intent.text, wording.notes(evidence), " ".join(filter(None, hints)))

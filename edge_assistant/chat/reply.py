@@ -6,6 +6,7 @@ from datetime import date
 from time import perf_counter
 
 from edge_assistant.chat.calculator import is_grounded, states, work_out
+from edge_assistant.chat.checks import with_known_numbers, without_blanks
 from edge_assistant.chat.events import Done, Event, Text, Turn, Usage
 from edge_assistant.chat.prompt import Exchange, Prompt, worked_out
 from edge_assistant.chat.tags import CALCULATION, Untagged
@@ -21,6 +22,19 @@ _NOT_SURE = "I am not sure what to say to that."
 
 def _continued(prompt: Prompt, written: str) -> Prompt:
     return replace(prompt, now=replace(prompt.now, reply=prompt.now.reply + written))
+
+
+def _checked(texts: Iterator[Text], prompt: Prompt, evidence: Evidence) -> Iterator[Text]:
+    if evidence.purpose == "write":
+        return without_blanks(texts)
+    if evidence.purpose in ("answer", "gather") and evidence.rows:
+        known = " ".join([prompt.system, *map(_whole, (*prompt.earlier, prompt.now))])
+        return with_known_numbers(texts, known, wording.unfounded(evidence.rows))
+    return texts
+
+
+def _whole(exchange: Exchange) -> str:
+    return f"{exchange.notes} {exchange.said} {exchange.reply}"
 
 
 class Reply:
@@ -68,18 +82,27 @@ class Reply:
         if "maths" in intent.flags:
             prompt, result = self._calculated(prompt, intent.at.date())
         # Past its first line, it tends to work the sum out again by itself, and wrongly.
-        sampling = replace(self._sampling, until="\n") if result else self._sampling
-        yield from self._worded(prompt, sampling, intent.at.date())
+        sampling = replace(
+            self._sampling, until="\n" if result else self._sampling.until, banned=wording.banned(evidence)
+        )
+        yield from _checked(self._reply(prompt, sampling, evidence, intent.at.date()), prompt, evidence)
         if result and not states(self.turn.reply, result):
             yield Text(f"\n\nWorked out exactly: {result}.")
-        if not self.turn.reply:  # A small generator may write nothing but a tag.
+        if not self.turn.reply:
             fallback = f"You told me: {wording.quoted(evidence.rows[0])}" if evidence.answer else _NOT_SURE
             self.exchange = Exchange(intent.text, fallback)
             yield Text(fallback)
 
-    def _worded(self, prompt: Prompt, sampling: Sampling, today: date) -> Iterator[Text]:
+    def _reply(self, prompt: Prompt, sampling: Sampling, evidence: Evidence, today: date) -> Iterator[Text]:
+        opening = "" if prompt.now.reply else wording.opening(evidence)
+        if opening:
+            yield Text(opening)
+        yield from self._worded(prompt, sampling, today, opening)
+        if not self.turn.reply:  # A small generator may begin with one of the prompt's tags.
+            yield from self._worded(prompt, replace(sampling, banned=(*sampling.banned, "<")), today)
+
+    def _worded(self, prompt: Prompt, sampling: Sampling, today: date, written: str = "") -> Iterator[Text]:
         """Where the generator sets up a sum unasked, the user sees its result, and the reply goes on from there."""
-        written = ""
         for _ in range(1 + _UNASKED_SUMS):
             pieces = Untagged(self._generated(_continued(prompt, written), sampling))
             for piece in pieces:
@@ -98,7 +121,7 @@ class Reply:
 
     def _calculated(self, prompt: Prompt, today: date) -> tuple[Prompt, str | None]:
         """The generator sets the sum up, and code works it out. Returns the prompt to carry on, and the result."""
-        said = " ".join(f"{one.notes} {one.said} {one.reply}" for one in (*prompt.earlier[-3:], prompt.now))
+        said = " ".join(map(_whole, (*prompt.earlier[-3:], prompt.now)))
         for start in ("", "convert("):  # Left alone, it often converts units by factors that it misremembers.
             expression = self._set_up(prompt, start)
             result = work_out(expression, today)

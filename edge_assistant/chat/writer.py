@@ -17,6 +17,8 @@ from edge_assistant.inference.generator import Generator, Interrupt
 from edge_assistant.inference.sampling import Sampler
 from edge_assistant.settings import Settings
 
+_LEAST_CONTEXT = 2048  # Tokens. The fixed instructions alone take about 800.
+
 
 def prepare_opening(model: str) -> None:
     """Read the assistant's fixed instructions once, at setup, so that no chat has to."""
@@ -33,6 +35,7 @@ class Sampling:
     seed: int | None = None
     limit: int | None = None  # Tokens
     until: str | None = None  # The reply ends before this character.
+    banned: tuple[str, ...] = ()  # Words that it may not use. One of several tokens cannot be banned.
 
 
 class Writing:
@@ -122,7 +125,8 @@ class Writer:
 
     def _loaded(self) -> Generator:
         if self._generator is None:
-            self._generator = Generator(self._model, context=self._settings.context, threads=self._settings.threads)
+            context = max(self._settings.context, _LEAST_CONTEXT)
+            self._generator = Generator(self._model, context=context, threads=self._settings.threads)
         return self._generator
 
     def _lay_out(self, prompt: Prompt) -> Layout:
@@ -166,6 +170,7 @@ class Writer:
         sampler = Sampler(
             temperature=settings.temperature if sampling.temperature is None else sampling.temperature,
             seed=settings.seed if sampling.seed is None else sampling.seed,
+            banned=[word[0] for word in map(generator.encode, sampling.banned) if len(word) == 1],
         )
         room = min(generator.context - len(tokens), sampling.limit or generator.context)
         writing.usage, began = Usage(len(tokens)), 0.0

@@ -1,7 +1,7 @@
 """Chooses the next token."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +12,14 @@ _FREE_REPEAT = 8  # Code and names repeat short runs for good reason.
 
 
 class Sampler:
-    def __init__(self, *, temperature: float = 0.0, seed: int | None = None) -> None:
-        self._temperature = temperature
+    def __init__(self, *, temperature: float = 0.0, seed: int | None = None, banned: Collection[int] = ()) -> None:
+        self._temperature, self._banned = temperature, dict.fromkeys(banned, np.inf)
         self._random = np.random.default_rng(seed)
 
     def choose(self, logits: NDArray[np.float32], reply: Sequence[int]) -> int:
         """Sample among the likeliest tokens. One that repeats the reply is held back."""
         best = np.argpartition(logits, -_CANDIDATES)[-_CANDIDATES:]
-        penalties = _penalties(reply)
+        penalties = _penalties(reply) | self._banned
         scores = logits[best] - [penalties.get(token, 0.0) for token in best.tolist()]
         return int(best[np.argmax(scores + self._temperature * self._random.gumbel(size=len(best)))])
 

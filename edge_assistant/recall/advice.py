@@ -37,8 +37,6 @@ def advise(finder: Finder, intent: Intent) -> Evidence:
     """Whether a limit bears on a request often takes knowledge of the world, so the generator sees the plainest too."""
     found = candidates(finder, finder.query(intent.question, intent.at))
     ranked = [one for one in finder.helping(intent.question, found) if not one.row.outdated]
-    if "advice" not in intent.flags:
-        return Evidence(tuple(one.row for one in distinct(ranked) if one.score > _HELPS_UNASKED)[:_SHOWN])
     helping = _one_a_message([one for one in ranked if one.score > _HELPS])
     limits = _one_a_message(sorted((one for one in ranked if one.need > _STATES_NEED), key=lambda o: -o.need - o.score))
     changed = [finder.in_own_words(one, _CONTEXT_WORDS) for one in _changed(finder, intent, found)[:1]]
@@ -46,6 +44,12 @@ def advise(finder: Finder, intent: Intent) -> Evidence:
     chosen = _one_a_message([*changed, *sure, *helping[:1], *limits[: _LIMITS - bool(sure)], *helping])[:_SHOWN]
     rows = tuple(one.row if one in sure else finder.in_own_words(one, _CONTEXT_WORDS).row for one in chosen)
     return Evidence(rows, purpose="advise" if rows else None)
+
+
+def surely_helping(finder: Finder, intent: Intent) -> Evidence:
+    ranked = finder.helping(intent.question, candidates(finder, finder.query(intent.question, intent.at)))
+    sure = [one for one in ranked if one.score > _HELPS_UNASKED and not one.row.outdated]
+    return Evidence(tuple(one.row for one in distinct(sure))[:_SHOWN])
 
 
 def _one_a_message(found: Sequence[Found]) -> list[Found]:

@@ -105,6 +105,8 @@ class Finder:
         return self.of_message(hit.message, query, hit.passage, hit.cosine)
 
     def of_message(self, message: Message, query: Query, passage: str = "", cosine: float = 0.0) -> list[Found]:
+        if message.text.strip() == query.text:  # An earlier asking, or this one on a retry.
+            return []
         cosine = cosine or self.store.passages.cosine(message.id, query.vector)
         return [Found(piece.row, cosine, piece) for piece in pieces(message, self.store, passage)]
 

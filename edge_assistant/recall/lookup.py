@@ -8,7 +8,7 @@ from edge_assistant.recall import wording
 from edge_assistant.recall.evidence import Evidence, Row
 from edge_assistant.recall.finder import Finder, Found, best_first, distinct
 from edge_assistant.recall.intent import Intent
-from edge_assistant.recall.links import second_steps
+from edge_assistant.recall.links import Step, second_steps
 from edge_assistant.text import content_words
 
 FACTS_READ, MESSAGES_READ = 8, 6
@@ -16,7 +16,7 @@ FACTS_READ, MESSAGES_READ = 8, 6
 _SURE, _ANSWERS, _MAY_ANSWER = 0.75, 0.45, 0.05
 _RIVAL, _FORMERLY = 0.12, 0.35
 _SURELY_PERSONAL = 0.85
-_SHOWN_IF_SURE, _SHOWN, _ALWAYS_SHOWN, _CONTEXT_WORDS = 3, 5, 2, 40
+_SHOWN_IF_SURE, _SHOWN, _ALWAYS_SHOWN, _CONTEXT_WORDS, _QUOTED_WORDS = 3, 5, 2, 40, 20
 
 
 def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequence[Found] = ()) -> Evidence:
@@ -33,16 +33,26 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
 
     steps = second_steps(finder, query, distinct(ranked))
     ranked = best_first([*ranked, *(step.end for step in steps)])
-    if not ranked or ranked[0].score < _MAY_ANSWER:
-        if _is_never_told(finder, intent, said):
-            nearest = [one.row for one in ranked[:1] if finder.tells(one) and not one.row.outdated]
-            return Evidence(tuple(nearest), reply=wording.never_told(nearest))
-        if intent.personal < _SURELY_PERSONAL:
-            return Evidence(purpose="answer")
     best = _answer(ranked, intent, query)
+    linked = [one for step in steps for one in step]
+    if best is None and _only_the_store_can_tell(finder, intent, said):
+        return _unanswered(finder, ranked, steps)
+    if (not ranked or ranked[0].score < _MAY_ANSWER) and intent.personal < _SURELY_PERSONAL:
+        return Evidence(purpose="answer")
     bridges = [step.start.row for step in steps if step.end.row == best]
-    rows = [*bridges, *_in_context(finder, ranked, [one for step in steps for one in step])]
-    return _evidence(best, rows)
+    return _evidence(best, [*bridges, *_in_context(finder, ranked, linked)])
+
+
+def _unanswered(finder: Finder, ranked: Sequence[Found], steps: Sequence[Step]) -> Evidence:
+    """The generator guesses as readily from a near miss as it answers from a hit, so code shows the rows instead."""
+    told = [one for one in ranked[:_SHOWN] if finder.tells(one) and not one.row.outdated]
+    if not told or told[0].score < _MAY_ANSWER:
+        nearest = [one.row for one in told[:1]]
+        return Evidence(tuple(nearest), reply=wording.never_told(nearest))
+    likely = [one for one in told if one.score > _MAY_ANSWER][:_ALWAYS_SHOWN]
+    linked = [one for step in steps if step.start.source == told[0].source or step.end in likely for one in step]
+    rows = [one.row for one in distinct(finder.in_own_words(one, _QUOTED_WORDS) for one in (*likely, *linked))]
+    return Evidence(tuple(rows[:_SHOWN_IF_SURE]), reply=wording.unsure(rows[:_SHOWN_IF_SURE]))
 
 
 def _is_sure(best: Found, question: str) -> bool:
@@ -94,7 +104,7 @@ def _with_outdated_marked(finder: Finder, ranked: Sequence[Found], intent: Inten
     return marked
 
 
-def _is_never_told(finder: Finder, intent: Intent, said: Sequence[str]) -> bool:
+def _only_the_store_can_tell(finder: Finder, intent: Intent, said: Sequence[str]) -> bool:
     if intent.personal < _SURELY_PERSONAL or intent.flags & {"follows", "foreign", "maths", "advice", "danger"}:
         return False
     verdicts = finder.models.reader.read(intent.question, [text for text in said[-12:] if text != intent.text])

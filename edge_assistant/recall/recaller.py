@@ -51,10 +51,12 @@ class Recaller:
         if not is_request or intent.ask == "reply":
             return self._cited(_HANDLERS.get(intent.ask, look_up)(self._finder, intent, said))
         heed, noted = care.to_heed(self._finder, intent)
-        evidence = self._for_request(intent, said)
+        # Beside something to heed, a memory that may not bear on the request only draws the generator away from it.
+        is_focused = bool(heed) and "write" not in intent.flags and intent.ask == "none"
+        evidence = advice.surely_helping(self._finder, intent) if is_focused else self._for_request(intent, said)
         others = [row for row in evidence.rows if not any(covers(a, row) or covers(row, a) for a in (*heed, *noted))]
         rows = [*noted, *others]
-        room = _MEMORIES - len(heed) if evidence.purpose == "advise" else len(rows)
+        room = _MEMORIES - len(heed) if is_focused or evidence.purpose == "advise" else len(rows)
         return self._cited(replace(evidence, rows=tuple(rows[:room]), heed=heed, urgent="danger" in intent.flags))
 
     def _cited(self, evidence: Evidence) -> Evidence:
@@ -72,8 +74,10 @@ class Recaller:
             found = look_up(self._finder, replace(intent, ask="fact"), said)
             if found.answer:
                 return found if intent.ask == "none" else replace(found, purpose="advise")
-        if intent.chance("advice", "care") > _MAY_BE:
+        if "advice" in intent.flags:
             return advice.advise(self._finder, intent)
+        if intent.chance("advice", "care") > _MAY_BE:
+            return advice.surely_helping(self._finder, intent)
         if intent.flags:
             return Evidence()
         evidence, is_personal = advice.unasked(self._finder, intent)

@@ -9,21 +9,23 @@ from edge_assistant.recall.evidence import Evidence, Purpose, Row
 
 NEVER_TOLD = "You haven't told me that, so I don't know."
 _QUOTED = 200  # Characters
+# The generator reads these in the user's turn, so they are in the user's voice. Otherwise it speaks of "the user".
 _HINTS: dict[Purpose | None, str] = {
-    "answer": "Answer in one sentence from what is recalled.",
-    "gather": "Answer briefly, from every recalled line that fits the question and no other.",
-    "advise": "If something recalled rules an option out or conflicts with this, say so first. Ignore the rest of it.",
-    "write": "Write only the text, briefly, with the names and details recalled. Use no [placeholders].",
+    "answer": (
+        "Answer in one sentence from what I told you, joining two lines if needed. "
+        "If the very detail asked for is not there, say that you don't know it."
+    ),
+    "gather": "Answer briefly, from every line that fits the question and no other.",
+    "advise": "First say if something that I told you rules an option out, then advise. Skip what has no bearing.",
+    "write": "Write only the text, briefly, with the names and details that I told you. Use no [placeholders].",
     None: "",
 }
-_DOUBTFUL = (
-    "What is recalled may not answer this. If it does, answer in one sentence. "
-    'If not, never guess: say "You haven\'t told me that."'
-)
-_NOTHING_FOUND = "If this asks about the user's life and this chat does not tell, say \"You haven't told me that.\""
-_HEED = (
-    "Say first how the lines to heed affect this, and suggest nothing that goes against them. Never call anything safe."
-)
+_NOTHING_FOUND = "If this asks about my life and this chat does not tell, say that you don't know."
+_HEED = "Say first what must be avoided here because of what I told you earlier, and why. Then help without it."
+# Left to begin by itself, a small generator praises the plan and then has to stand by that.
+_HEED_OPENING = "Avoid"
+_PREAMBLES = ("Based", " recalled", " recall")
+_REASSURANCES = (" safe", " safely", " Safe", "Safe", " harmless")
 
 
 def stated(row: Row) -> str:
@@ -32,25 +34,38 @@ def stated(row: Row) -> str:
 
 
 def notes(evidence: Evidence) -> str:
-    """What the generator reads before the user's message."""
-    rows = sorted(evidence.rows, key=lambda row: row.said_at)
-    told = ["The user said earlier:", *map(_line, rows)] if rows else []
-    heeded = ["To heed, in the user's words:", *map(_line, evidence.heed)] if evidence.heed else []
-    return "\n".join([*told, *heeded])
+    """What the generator reads before the user's message. What it must heed comes last, where it counts most."""
+    rows = [*sorted(evidence.rows, key=lambda row: row.said_at), *evidence.heed]
+    return "\n".join(["I told you earlier:", *map(_line, rows)]) if rows else ""
 
 
 def _line(row: Row) -> str:
-    day = spoken(row.said_at.date()).partition(" ")[2]
-    return f'{day}{" (no longer true)" * row.outdated}: "{stated(row)}"'
+    return f'{_day(row)}: "{stated(row)}"'
+
+
+def _day(row: Row) -> str:
+    return spoken(row.said_at.date()).partition(" ")[2] + " (no longer true)" * row.outdated
 
 
 def hint(evidence: Evidence) -> str:
     """What the generator reads after the user's message."""
     if evidence.heed:
         return _HEED
-    if evidence.purpose == "answer" and not evidence.answer:
-        return _DOUBTFUL if evidence.rows else _NOTHING_FOUND
+    if evidence.purpose == "answer" and not evidence.rows:
+        return _NOTHING_FOUND
     return _HINTS[evidence.purpose]
+
+
+def opening(evidence: Evidence) -> str:
+    """The word with which the generator must begin, if any."""
+    return _HEED_OPENING if evidence.heed and not evidence.urgent and evidence.purpose != "write" else ""
+
+
+def banned(evidence: Evidence) -> tuple[str, ...]:
+    """Words that the generator may not use."""
+    if evidence.heed and not evidence.urgent:
+        return _REASSURANCES
+    return _PREAMBLES if evidence.purpose == "answer" else ()
 
 
 def lead(evidence: Evidence) -> str:
@@ -63,6 +78,18 @@ def lead(evidence: Evidence) -> str:
 
 def never_told(nearest: Sequence[Row]) -> str:
     return NEVER_TOLD + "".join(f" The nearest thing you said is {quoted(row)}" for row in nearest)
+
+
+def unsure(nearest: Sequence[Row]) -> str:
+    """Where the rows may hold the answer or only come near it, the user can tell at a glance and the models cannot."""
+    lines = [f"{_day(row)}: {quoted(row)}" for row in nearest]
+    return bulleted("I am not sure: you haven't told me that in so many words. This comes nearest:", lines)
+
+
+def unfounded(rows: Sequence[Row]) -> str:
+    """What follows in place of a number that the generator made up."""
+    told = "".join(f" The nearest thing you said is {quoted(row)}" for row in rows[:1])
+    return f"… no, I don't know that figure.{told}"
 
 
 def quoted(row: Row) -> str:

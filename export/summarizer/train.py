@@ -22,7 +22,7 @@ from edge_assistant.export.warm_start import is_exported, load_exported
 from edge_assistant.inference.exchange import START, UNKNOWN, Vocabulary
 
 SHIPPED_SWITCHES = Switches(small_vocabulary=True, features=True, pointer="soft", coverage=True)
-_FROZEN_LAYERS, _REPLAYED = 6, 0.2  # When training goes on from an exported student.
+_FROZEN_LAYERS, _REPLAYED = 6, 0.5  # When training goes on from an exported student.
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ def files(home):
 
 async def test_recalled_facts_show_with_date_and_source(launch, memory):
     [fact] = memory.observe("I live in Leeds.", at=THEN, chat="old")
-    reply = memory.store.chats.add_message("old", "assistant", "A fine city.", THEN)
+    reply = memory.store.chats.add_message("old", "assistant", "A fine conurbation.", THEN)
     memory.store.facts.mention(reply.id, fact.id)
     async with launch() as user:
         await user.send("Where do I live?")
@@ -26,10 +26,10 @@ async def test_recalled_facts_show_with_date_and_source(launch, memory):
         await user.until(f"2 Mar 2026  {fact.text}")
         assert "You said" in user.sees()
         await user.press("escape", "f3")
-        await user.paste("leed")
+        await user.paste("conurb")
         await user.until("1 of 2 chats")
         await user.press("enter")
-        await user.until(lambda: [turn.reply for turn in user.turns] == ["A fine city."])
+        await user.until(lambda: [turn.reply for turn in user.turns] == ["A fine conurbation."])
         assert user.turns[0].recalled[0].text == fact.text
         await user.send("/new")
         assert not user.turns

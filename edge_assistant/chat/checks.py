@@ -1,0 +1,52 @@
+"""Filters on the generator's words as they stream. Each holds text back only while it may yet have to be withheld."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from edge_assistant.chat.events import Text
+from edge_assistant.memory.amounts import amounts
+
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_OPEN_NUMBER = re.compile(r"\d[.,]?$")
+_SMALL = 12  # Up to here, a number may be a count of rows, a month or an hour.
+_BLANK = re.compile(r"^\[Your [^\]\n]*\][,.]? *$\n?", re.MULTILINE)
+_OPEN_BLANK = re.compile(r"(?:^|\n)\[[^\n]{0,40}$")
+
+
+def with_known_numbers(texts: Iterable[Text], known: str, instead: str) -> Iterator[Text]:
+    """The reply up to a number that is neither in `known` nor worked out by code, and from there `instead`."""
+    allowed = _numbers(known) | {f"{amount.value.normalize():f}" for amount in amounts(known)}
+    allowed |= {str(number) for number in range(_SMALL + 1)}
+    for text in _joined_while(_OPEN_NUMBER, texts):
+        if not text.generated:
+            allowed |= _numbers(text.text)
+        if not _numbers(text.text) <= allowed:
+            yield Text(instead)
+            return
+        yield text
+
+
+def without_blanks(texts: Iterable[Text]) -> Iterator[Text]:
+    """Leaves out a line that is only a blank to fill in, such as "[Your Name]"."""
+    for text in _joined_while(_OPEN_BLANK, texts):
+        if kept := _BLANK.sub("", text.text):
+            yield Text(kept, text.generated)
+
+
+def _numbers(text: str) -> set[str]:
+    return {number.replace(",", "").removesuffix(".00").lstrip("0") or "0" for number in _NUMBER.findall(text)}
+
+
+def _joined_while(is_open: re.Pattern[str], texts: Iterable[Text]) -> Iterator[Text]:
+    held = ""
+    for text in texts:
+        if text.generated and is_open.search(held + text.text):
+            held += text.text
+        elif text.generated:
+            yield Text(held + text.text, generated=True)
+            held = ""
+        else:
+            yield from [Text(held, generated=True), text] if held else [text]
+            held = ""
+    if held:
+        yield Text(held, generated=True)

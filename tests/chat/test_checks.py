@@ -1,0 +1,40 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edge_assistant import Text
+from edge_assistant.chat.checks import with_known_numbers, without_blanks
+
+
+def generated(*pieces):
+    return [Text(piece, generated=True) for piece in pieces]
+
+
+def shown(texts):
+    return "".join(text.text for text in texts)
+
+
+def test_a_made_up_number_is_never_shown():
+    texts = generated("Your time", " was ", "5", "0", " minutes", ".")
+    assert shown(with_known_numbers(texts, "I ran 10 km on 22 August.", "?")) == "Your time was ?"
+
+
+def test_a_told_number_may_be_spelt_another_way():
+    texts = generated("You paid ", "1", ",", "2", "00", " for ", "4", "0", ".")
+    assert shown(with_known_numbers(texts, "paid 1200 for forty chairs", "?")) == "You paid 1,200 for 40."
+
+
+def test_a_number_that_code_worked_out_may_be_repeated():
+    texts = [*generated("It is "), Text("365"), *generated(", yes 365")]
+    assert shown(with_known_numbers(texts, "", "?")) == "It is 365, yes 365"
+
+
+def test_only_a_line_that_is_a_blank_is_left_out():
+    texts = generated("[", "Chorus]", "\n", "Yours,", "\n", "[", "Your", " Name", "]", "\n", "Flat 2")
+    assert shown(without_blanks(texts)) == "[Chorus]\nYours,\nFlat 2"
+
+
+@given(st.lists(st.text("ab1,.[]\n ", min_size=1, max_size=4)))
+def test_nothing_else_is_lost_however_the_text_is_split(pieces):
+    whole = "".join(pieces)
+    assert shown(without_blanks(generated(*pieces))) == whole
+    assert shown(with_known_numbers(generated(*pieces), whole, "?")) == whole
