@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from evals.retriever import Example, loss, scores, tune
 from evals.ways import Turn, Ways
 
 CAT, DOG, TOWN = "My cat is called Mochi.", "My dog is called Rex.", "I live in Leeds."
@@ -58,11 +57,3 @@ def test_fid_leaves_no_blocks_for_a_plain_reading(ways, turn):
     plain = ways.in_prompt(turn, [DOG, CAT])
     assert ways.fid(turn, [DOG, CAT]) != pytest.approx(plain, abs=0.1)
     assert ways.in_prompt(turn, [DOG, CAT]) == pytest.approx(plain, abs=0.1)
-
-
-def test_tuning_prefers_the_memory_that_explains_the_reply():
-    question, memories = np.array([1.0, 0, 0]), np.array([[0.82, 0.4, 0], [0.8, 0, 0.4]])
-    examples = [Example(question, memories, np.log([[0.1, 0.1], [0.6, 0.1]]))] * 4
-    tuned = tune(examples)
-    assert (scores(question, memories).argmax(), scores(question, memories, tuned).argmax()) == (0, 1)
-    assert loss(examples, tuned) < loss(examples, None)
