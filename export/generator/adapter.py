@@ -34,9 +34,17 @@ from edge_assistant.recall.evidence import Evidence, Purpose, Row, Standing
 from edge_assistant.recall.intent import Intent
 
 _REPLIES = Path(__file__).parent / "data/replies.txt"
-_RANK, _ADAPTED_SHARE, _BATCH = 8, 0.6, 10  # The lower layers are left alone, which spares their backward pass.
+_RANK, _ADAPTED_SHARE, _BATCH = 8, 0.6, 14  # The lower layers are left alone, which spares their backward pass.
 _TEACHER_TOKENS = 48
-_PURPOSES: dict[str, Purpose | None] = {"answer": "answer", "unknown": "answer", "advice": "advise", "ignore": None}
+_LATER = "Later: "
+_PURPOSES: dict[str, Purpose | None] = {
+    "answer": "answer",
+    "unknown": "answer",
+    "advice": "advise",
+    "write": "write",
+    "ignore": None,
+}
+_FLAGS = {"cannot": "action", "news": "news", "danger": "danger", "sad": "sad"}
 
 
 @dataclass(frozen=True)
@@ -52,13 +60,17 @@ def _own_lessons(rng: random.Random) -> list[Lesson]:
 
 def _lesson(kind: str, given: str, message: str, reply: str, *, rng: random.Random) -> Lesson:
     at = datetime(2026, 1, 1, tzinfo=UTC) - timedelta(rng.randrange(400))
-    rows = tuple(Row(text, at) for text in given.split(" // ") if text)
-    intent = Intent(message, at, flags=frozenset(["action"] if kind == "cannot" else []))
-    evidence = Evidence(rows, purpose=_PURPOSES[kind]) if kind in _PURPOSES else Evidence()
+    rows = tuple(_row(text, at - timedelta(rng.randrange(30, 200)), at) for text in given.split(" // ") if text)
+    intent = Intent(message, at, flags=frozenset([_FLAGS[kind]] if kind in _FLAGS else []))
+    evidence = Evidence(rows, purpose=_PURPOSES[kind]) if kind in _PURPOSES else Evidence(heed=rows * (kind == "heed"))
     exchange = exchange_for(intent, evidence, Standing(wishes=rows if kind == "wish" else ()), "")
     if kind == "maths":
         reply = f"{worked_out(given, work_out(given, at.date()) or '')} {reply}"
     return Lesson(replace(exchange, reply=reply))
+
+
+def _row(text: str, earlier: datetime, later: datetime) -> Row:
+    return Row(text.removeprefix(_LATER), later if text.startswith(_LATER) else earlier)
 
 
 def _teacher_lessons(prompts: Sequence[str], teacher: str, saved: Path) -> list[Lesson]:
