@@ -29,6 +29,9 @@ _WITH_GENERATOR: dict[str, tuple[Callable[[Replies, str], Iterator[Outcome]], st
     "lives": (Replies.of_people, "cases/lives"),
     "recall": (Replies.of_people, "cases/recall"),
     "recall_validation": (Replies.of_people, "data/recall"),
+    "everyday_apart": (Replies.beside_a_life, "data/everyday"),
+    "care_apart": (Replies.beside_a_life, "data/care"),
+    "lives_apart": (Replies.of_people, "data/lives"),
 }
 _SETS = [*_WITHOUT_GENERATOR, *_WITH_GENERATOR]
 

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 from edge_assistant.api import Memory
@@ -19,8 +17,6 @@ from edge_assistant.documents.files import open_document
 from edge_assistant.documents.finding import ON_TOPIC, Finder, Quote, Ranked
 from edge_assistant.documents.parts import PART, WHOLE, key_sentences, parts
 from edge_assistant.documents.requests import Kind, fitted
-from edge_assistant.errors import ModelError
-from edge_assistant.inference.answerer import Answerer
 from edge_assistant.recall.evidence import Evidence
 from edge_assistant.recall.intent import Intent
 from edge_assistant.storage.records import Message
@@ -134,9 +130,10 @@ class Desk:
         """The answerer settles what it can, and the generator the rest."""
         if kind != "lookup" or "foreign" in intent.flags:
             return _discussion(finder, intent, ranked, _DISCUSS)
-        if self._answerer is None:
+        answerer = self._memory.models.answerer()
+        if answerer is None:
             return [*_discussion(finder, intent, ranked, _CHECK), *([Notice(_UNCHECKED)] if is_first else [])]
-        answer = finder.answer(intent.question, ranked, self._answerer)
+        answer = finder.answer(intent.question, ranked, answerer)
         quoted = _quoted(answer.quote, finder.document)
         if answer.margin > _SURE:
             return [Task(_with_document(answer.quote.passage.headed, intent.text, _ANSWER)), quoted]
@@ -151,12 +148,6 @@ class Desk:
     def _lay(self, document: Document) -> Document:
         self._finder, self._first = Finder(document, self._memory.models), None
         return document
-
-    @cached_property
-    def _answerer(self) -> Answerer | None:
-        with suppress(ModelError):
-            return Answerer(threads=self._memory.settings.threads)
-        return None
 
 
 class DocumentReply(Reply):

@@ -110,10 +110,7 @@ def coming_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evide
         )
     shown = items[:_SHOWN]
     rest = f"\n\nFor {len(items) - _SHOWN} more, see /agenda." if len(items) > _SHOWN else ""
-    reply = (
-        wording.bulleted(f"This is what you have on {period.phrase.removeprefix('on ')}:", [due.line for due in shown])
-        + rest
-    )
+    reply = wording.bulleted(f"This is what is planned {period.phrase}:", [due.line for due in shown]) + rest
     return Evidence(tuple(due.row for due in shown), answer="; ".join(due.line for due in shown), reply=reply)
 
 

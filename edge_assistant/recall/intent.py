@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Self
 if TYPE_CHECKING:
     from edge_assistant.inference.router import Route
 
-_SURE = 0.5
+_SURE, _SURE_OF_KIND = 0.5, 0.4
+_BARS = {"action": 0.9}  # A needless "I cannot" spoils a reply, and the fixed instructions also say it.
 _SURE_TO_FORGET = 0.8  # Such a message is not saved, so doubt counts against it.
 _EARLIER, _EACH_END = 140, 130  # Characters
 
@@ -29,7 +30,9 @@ class Intent:
         """When the router is unsure, the message asks for nothing, and so the generator answers it."""
         ask = max(route.asks, key=route.asks.__getitem__)
         is_sure = route.asks["forget"] > _SURE_TO_FORGET if ask == "forget" else route.asks["none"] < 1 - _SURE
-        flags = frozenset(flag for flag, probability in route.flags.items() if probability > _SURE)
+        if is_sure and route.asks[ask] < _SURE_OF_KIND:  # It is about the user's life, but code must not guess how.
+            ask = "fact"
+        flags = frozenset(flag for flag, probability in route.flags.items() if probability > _BARS.get(flag, _SURE))
         chosen, chances = ask if is_sure else "none", route.asks | route.flags
         return cls(text, at, earlier, chosen, route.asks[ask], flags, tuple(route.subjects), chances)
 

@@ -33,7 +33,7 @@ _HANDLERS: dict[str, Handler] = {
     "reply": talk.earlier_reply,
 }
 _SECOND_CHANCE = ("fact", "list", "count", "total")  # Tried where the reader, unlike the router, sees a question.
-_MAY_BE = 0.15
+_MAY_BE, _MAY_BE_PERSONAL, _RUNNER_UP = 0.15, 0.06, 0.015
 _MEMORIES = 4  # For advice, with those to heed.
 MAX_DAYS = 3660
 
@@ -70,8 +70,8 @@ class Recaller:
             return Evidence() if intent.follows else advice.for_writing(self._finder, intent)
         if intent.follows and intent.ask == "none":  # The chat already holds what the first request was given.
             return Evidence()
-        if intent.personal > _MAY_BE:  # It may be a question that the router missed.
-            found = look_up(self._finder, replace(intent, ask="fact"), said)
+        if intent.personal > _MAY_BE_PERSONAL:  # It may be a question that the router missed.
+            found = self._as_runner_up(intent, said)
             if found.answer:
                 return found if intent.ask == "none" else replace(found, purpose="advise")
         if "advice" in intent.flags:
@@ -81,14 +81,20 @@ class Recaller:
         if intent.flags:
             return Evidence()
         evidence, is_personal = advice.unasked(self._finder, intent)
-        runner_up = max(_SECOND_CHANCE, key=intent.chance)
-        found = _HANDLERS[runner_up](self._finder, replace(intent, ask=runner_up), said) if is_personal else evidence
-        return found if found.answer else evidence
+        is_untried = intent.personal <= _MAY_BE_PERSONAL
+        if is_untried and (is_personal or intent.chance(*_SECOND_CHANCE) > _RUNNER_UP):
+            found = self._as_runner_up(intent, said)
+            return found if found.answer else evidence
+        return evidence
+
+    def _as_runner_up(self, intent: Intent, said: Sequence[str]) -> Evidence:
+        ask = _runner_up(intent)
+        return _HANDLERS[ask](self._finder, replace(intent, ask=ask), said)
 
     def ask(self, question: str, at: datetime) -> Answer | None:
         """Whatever the router makes of it, the text is a question about the user's life."""
-        intent = self.route(question, at)
-        evidence = self._cited(_HANDLERS.get(intent.ask, look_up)(self._finder, _as_question(intent), ()))
+        intent = _as_question(self.route(question, at))
+        evidence = self._cited(_HANDLERS[intent.ask](self._finder, intent, ()))
         return Answer(evidence.answer, evidence.rows) if evidence.answer and evidence.rows else None
 
     def standing(self, before: Standing | None = None) -> Standing:
@@ -110,6 +116,10 @@ class Recaller:
         return [reply for reply, _ in talk.replies(self._finder, text, at, k)]
 
 
+def _runner_up(intent: Intent) -> str:
+    return max(_SECOND_CHANCE, key=intent.chance) if intent.ask == "none" else "fact"
+
+
 def _as_question(intent: Intent) -> Intent:
-    ask = intent.ask if intent.ask in _HANDLERS else "fact"
+    ask = intent.ask if intent.ask in _HANDLERS else _runner_up(intent)
     return replace(intent, ask=ask, chances={**intent.chances, "none": 0.0})

@@ -1,13 +1,12 @@
 """Reads and writes chats, their messages, and what each reply was given."""
 
-import json
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from sqlite3 import Row
 
 from edge_assistant.errors import InputError
 from edge_assistant.storage.database import AMONG, HAS_ALL, Database, listed
-from edge_assistant.storage.records import ChatSummary, Message, Role, Span, new_row
+from edge_assistant.storage.records import ChatSummary, Message, Role, new_row
 
 _TITLE = 70  # Characters
 _RECENT = 5000  # Messages
@@ -67,10 +66,6 @@ class Chats:
     def quoted_in(self, reply_id: int) -> list[Message]:
         """The messages that a reply was given."""
         return self.where("id IN (SELECT message_id FROM quotes WHERE reply_id = ?) ORDER BY time", reply_id)
-
-    def hide(self, message_id: int, spans: Sequence[Span]) -> None:
-        """Record where the present judge found secrets."""
-        self._db.update("messages", message_id, hidden=json.dumps(spans), judged=True)
 
     def rename(self, chat_id: int, title: str) -> None:
         self._db.update("chats", chat_id, title=title)

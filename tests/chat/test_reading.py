@@ -56,6 +56,7 @@ def test_it_says_when_the_document_does_not_answer(desk, memory):
 
 def test_without_the_answerer_the_generator_decides(desk, memory, monkeypatch, tmp_path):
     monkeypatch.setenv("EDGE_ASSISTANT_MODELS", str(tmp_path))
+    monkeypatch.setattr(memory.models, "_answerer", None)  # The tests share their models.
     task, *_, notice = steps(desk, memory, "How much is the rent?")
     assert "900 pounds" in task.exchange.notes and "setup" in notice.text
 

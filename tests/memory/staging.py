@@ -1,5 +1,6 @@
 """Puts chosen messages, replies and facts in a store, so that a test does not depend on what is learned."""
 
+import json
 from datetime import UTC, datetime
 
 AT = datetime(2026, 3, 1, tzinfo=UTC)
@@ -28,7 +29,8 @@ def replied(memory, text, *, facts=(), quoted=(), secret=None):
 
 def hide(memory, message, secret):
     start = message.text.index(secret or "")
-    memory.store.chats.hide(message.id, [(start, start + len(secret))] if secret else [])
+    spans = [(start, start + len(secret))] if secret else []
+    memory.store.db.update("messages", message.id, hidden=json.dumps(spans), judged=True)
 
 
 def transcript(memory):

@@ -15,8 +15,7 @@ LEEDS, BEES, OBOE = "I live in Leeds.", "I keep bees.", "I play the oboe."
 def tell(memory, text, fact=None, chat=None):
     """A learned message, whatever the summarizer would make of it."""
     message = memory.store.chats.add_message(chat, "user", text, AT)
-    memory.store.chats.hide(message.id, [])
-    memory.store.db.update("messages", message.id, learned=True)
+    memory.store.db.update("messages", message.id, hidden="[]", judged=True, learned=True)
     kept = fact and memory.store.facts.add(fact, AT, [], message.id)
     if kept:
         memory.store.facts.mention(message.id, kept.id)
