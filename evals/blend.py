@@ -1,4 +1,7 @@
-"""Fits the weights of recall/blend.py on the lives in evals/fitting, and prints them with what they achieve."""
+"""Fits the weights of recall/blend.py on the lives in evals/fitting, and prints them with what they achieve.
+
+KINSHIP builds on COUNTS, so run it again after changing those.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -59,6 +62,12 @@ def _weighed(person: int, finder: Finder, question: Question) -> Weighed:
     return Weighed(person, [row for row, _ in kept], right)
 
 
+def _akin(person: int, finder: Finder, question: Question) -> Weighed:
+    entries = tally.judge(finder, finder.query(question.text, ASKED_AT)).entries[: tally.KIN_READ]
+    found = [entry.found for entry in entries]
+    return Weighed(person, tally.kinship(finder, found), [matches([question.right], one.row.text) for one in found])
+
+
 def fit(questions: Sequence[Weighed]) -> NDArray[np.float64]:
     """Logistic regression by Newton's method, with a small penalty on large weights."""
     x = np.array([row for one in questions for row in one.features])
@@ -95,6 +104,8 @@ def main() -> None:
             finder = Finder(memory.store, memory.models, memory.search)
             for question in questions:
                 weighed[question.judgement].append(_weighed(person, finder, question))
+                if question.judgement == "counts" and sum(weighed["counts"][-1].right) > 1:
+                    weighed["kinship"].append(_akin(person, finder, question))
     for judgement, questions in weighed.items():
         print(f"{judgement.upper()} = Weights({', '.join(f'{weight:.2f}' for weight in fit(questions))})")
         _report(questions)

@@ -63,7 +63,7 @@ def _as_update(stated: list[Stated], lesson: Lesson, store: Store, models: Speci
     if update and not any(same_fact(update[0].text, text) for text in store.facts.dropped(lesson.message.id)):
         others = [pair for pair in stated if not content_words(pair[0].text) & content_words(update[0].text)]
         return [*others, update]
-    for old in revision.replaces if len(stated) > 1 else ():
+    for old in revision.replaces if len(stated) > 1 or (stated and lesson.corrects) else ():
         _, closest = max(stated, key=lambda pair: len(content_words(pair[0].text) & content_words(old.text)))
         closest.replaces.append(old)
     return stated

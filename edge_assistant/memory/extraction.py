@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from edge_assistant.inference.summarizer import Summary
 
 _FOREIGN, _CORRECTION, _NEWS = 0.9, 0.3, 0.5
-_LONG_WORDS = 40
+_LONG_WORDS, _INSISTED_WORDS = 40, 22
+_TELLS_NOTHING, _SURELY_TELLS = 0.1, 0.7  # The router's chance that a message is news, a wish or a correction.
+_AGAINST_ROUTER = 0.5  # The confidence that a fact needs where the router finds nothing told.
 _STANDS_ALONE = 0.9  # What the user's own sentence needs in order to stand in for a doubtful fact.
 _LINE_WORDS = 20  # A longer line of a list stays as it was written.
 
@@ -29,8 +31,10 @@ class Bar(NamedTuple):
 
 # For a fact with no joins, with one, and with more. A long message offers more wrong words to join.
 _SHORT = (Bar(0.1, 0.2), Bar(0.1, 0.5))
-_SURE = Bar(0.6, 0.03)  # In a short message, a wording this sure is lost only to a plain no.
 _LONG = (Bar(0.3, 0.85), Bar(0.5, 0.85), Bar(0.7, 0.85))
+_PROVED = Bar(0.3, 0.97)  # This is enough anywhere.
+_SURE = Bar(0.6, 0.03)  # In a short message, a wording this sure is lost only to a plain no.
+_VERBATIM = Bar(0.97, 0.0)  # And one this sure is never lost, if it is an unbroken run of the user's words.
 
 
 @dataclass(frozen=True)
@@ -80,9 +84,12 @@ def extract(exchange: Exchange, models: Specialists) -> Extraction:
         return Extraction()
     is_news = flags["news"] > _NEWS
     drafts = _unmarked(models.summarizer.summarize(exchange.text, exchange.previous, exchange.recaps), exchange)
+    telling = max(flags["news"], flags["wish"], flags["correction"])
+    if telling < _TELLS_NOTHING and not exchange.previous:  # The router cannot see a question that is being answered.
+        drafts = {fact: confidence for fact, confidence in drafts.items() if confidence >= _AGAINST_ROUTER}
     bars = _LONG if len(exchange.text.split()) > _LONG_WORDS else _SHORT
     sure = supported(drafts, exchange.whole, models, bars)
-    if is_news and not sure and bars == _SHORT:  # The summarizer was too shy, or the earlier turns misled it.
+    if not sure and _may_insist(exchange.text, telling):  # It was too shy, or the earlier turns misled it.
         alone = _unmarked(models.summarizer.insist(exchange.text, exchange.previous), exchange)
         sure = supported(alone, exchange.whole, models, bars)
         drafts = alone if sure else drafts
@@ -90,15 +97,26 @@ def extract(exchange: Exchange, models: Specialists) -> Extraction:
     return Extraction(facts, flags["correction"] > _CORRECTION, is_news)
 
 
+def _may_insist(text: str, telling: float) -> bool:
+    """In a longer message, writing nothing more often means that it is someone else's text."""
+    return telling > _SURELY_TELLS and len(text.split()) <= _INSISTED_WORDS
+
+
 def supported(drafts: dict[str, float], source: str, models: Specialists, bars: Sequence[Bar] = _SHORT) -> list[str]:
     """Those of the summarizer's facts, given with its confidence in each, that the source bears out."""
     said = {fact: evidence(source, fact) for fact in drafts}
-    bar = {fact: bars[min(joins(said[fact], fact), len(bars) - 1)] for fact in drafts}
-    if bars == _SHORT:
-        bar |= {fact: _SURE for fact, confidence in drafts.items() if confidence >= _SURE.confidence}
-    likely = [fact for fact, confidence in drafts.items() if confidence >= bar[fact].confidence]
+    ways = {fact: _ways_in(confidence, joins(said[fact], fact), bars) for fact, confidence in drafts.items()}
+    likely = [fact for fact in drafts if ways[fact]]
     scores = models.reader.supports([(said[fact], fact) for fact in likely])
-    return [fact for fact, score in zip(likely, scores, strict=True) if score >= bar[fact].support]
+    return [fact for fact, score in zip(likely, scores, strict=True) if any(score >= bar.support for bar in ways[fact])]
+
+
+def _ways_in(confidence: float, joined: int, bars: Sequence[Bar]) -> list[Bar]:
+    """The bars for which a fact has confidence enough. It must have the support that one of them needs."""
+    ways = [bars[min(joined, len(bars) - 1)], _PROVED]
+    if bars == _SHORT:
+        ways += [_SURE] if joined else [_SURE, _VERBATIM]
+    return [bar for bar in ways if confidence >= bar.confidence]
 
 
 def first_person(line: str, models: Specialists) -> str:

@@ -23,9 +23,10 @@ class Weights(Features):
         return [1 / (1 + exp(-sum(map(mul, self, row)))) for row in rows]
 
 
-ANSWERS = Weights(0.55, 0.72, 1.38, 0.00, -0.51)
-HELPS = Weights(0.39, 2.19, -0.18, 0.43, -1.87)
-COUNTS = Weights(0.76, 1.70, 0.86, 0.00, -0.66)
+ANSWERS = Weights(0.51, 0.17, 2.21, 0.00, -0.24)
+HELPS = Weights(0.34, 2.27, -0.42, 0.30, -2.17)
+COUNTS = Weights(0.58, 2.19, 0.29, 0.00, 0.23)
+KINSHIP = Weights(0.75, 1.21, 1.40, 0.00, 0.35)  # Over the scores of COUNTS: see tally.kinship.
 
 
 def logit(probability: float) -> float:

@@ -46,6 +46,12 @@ class Found:
         return self.piece is not None and all(sentence.asks for sentence in self.piece.own)
 
     @property
+    def statement(self) -> str:
+        """Its words without the questions that came with them."""
+        told = [sentence.text for sentence in self.piece.own if not sentence.asks] if self.piece else []
+        return " ".join(told) or self.row.text
+
+    @property
     def source(self) -> object:
         """The same for all that came from one message."""
         return self.row.message_id or self.row

@@ -13,7 +13,7 @@ from edge_assistant.text import content_words
 
 FACTS_READ, MESSAGES_READ = 8, 6
 # Scores: at the first, little else is shown; `ask` needs the second; under the third, nothing was told.
-_SURE, _ANSWERS, _MAY_ANSWER = 0.75, 0.45, 0.05
+_SURE, _ANSWERS, _MAY_ANSWER = 0.75, 0.45, 0.1
 _RIVAL, _FORMERLY = 0.12, 0.35
 _SURELY_PERSONAL = 0.85
 _SHOWN_IF_SURE, _SHOWN, _ALWAYS_SHOWN, _CONTEXT_WORDS, _QUOTED_WORDS = 3, 5, 2, 40, 20

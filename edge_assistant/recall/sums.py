@@ -13,7 +13,7 @@ from edge_assistant.recall.evidence import Evidence
 from edge_assistant.recall.finder import Finder
 from edge_assistant.recall.intent import Intent
 from edge_assistant.recall.lookup import look_up
-from edge_assistant.recall.tally import COUNTS, MAY_COUNT, Entry, judge, once_each
+from edge_assistant.recall.tally import COUNTS, MAY_COUNT, Entry, by_kinship, judge, once_each
 from edge_assistant.text import content_words
 
 Worded = tuple[str, str]  # The bare answer, and the sentence that gives it.
@@ -28,7 +28,7 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     question = (intent.earlier or "") if intent.follows and period else intent.question
     query = finder.query(question, intent.at)
     judged = judge(finder, replace(query, dates=[period] if period else []))
-    held = [entry for entry in judged.entries if _holds(finder, entry)]
+    held = [entry for entry in by_kinship(finder, judged.entries) if _holds(finder, entry)]
     within = [entry for entry in held if not period or entry.day.overlaps(period)]
     firsts = sorted((entry for entry in within if entry.score > COUNTS), key=lambda entry: entry.row.said_at)
     likely = [*firsts, *(entry for entry in within if MAY_COUNT < entry.score <= COUNTS)]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from edge_assistant.memory.amounts import Amount, amount_at
 from edge_assistant.memory.search import Query
 from edge_assistant.recall import blend
@@ -20,7 +22,7 @@ COUNTS, MAY_COUNT = 0.4, 0.12
 FIRST_PAGE, _PAGE, _MOST = 30, 15, 300  # Messages
 _FACTS = 20
 _REPEATS, _SUBTRACTS = 0.5, 0.5
-_PAIRS_READ = 60
+_PAIRS_READ, KIN_READ = 60, 12
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,25 @@ def _entry(found: Found, tally: "Tally", question: str) -> Entry:
     return Entry(
         found, day_of(found.row, tally.item or question), tally.item, amount, quantity, tally.subtracts > _SUBTRACTS
     )
+
+
+def by_kinship(finder: Finder, entries: Sequence[Entry]) -> list[Entry]:
+    """Scores the best rows again. Those of one list resemble each other, even where they do not resemble the question."""
+    best = entries[:KIN_READ]
+    scores = blend.KINSHIP.of(kinship(finder, [entry.found for entry in best]))
+    rescored = [replace(entry, found=replace(entry.found, score=p)) for entry, p in zip(best, scores, strict=True)]
+    return _best_first([*rescored, *entries[KIN_READ:]])
+
+
+def kinship(finder: Finder, found: Sequence[Found]) -> list[blend.Features]:
+    """Each row's score, with its cosine to the likely rows of other messages in place of that to the question."""
+    if not found:
+        return []
+    vectors = np.array(finder.models.encoder.passages([one.statement for one in found]))
+    weights = 1e-4 + np.array([[other.score**2 * (other.source != one.source) for other in found] for one in found])
+    cosines = (vectors @ vectors.T * weights).sum(1) / weights.sum(1)
+    akin = [replace(one, cosine=cosine) for one, cosine in zip(found, cosines.tolist(), strict=True)]
+    return features(akin, [one.score for one in found])
 
 
 def _best_first(entries: Sequence[Entry]) -> list[Entry]:

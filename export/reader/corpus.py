@@ -48,20 +48,20 @@ def lines(name: str, *, set_aside: bool = False) -> list[list[str]]:
     return [line for [line] in _records(name, "\n", set_aside)]
 
 
-def _unmarked(marked: str) -> tuple[str, str]:
+def unmarked(marked: str) -> tuple[str, str]:
     return _ANSWER.sub(r"\1", marked), next(iter(_ANSWER.findall(marked)), "")
 
 
 def told_alone(*, set_aside: bool = False) -> list[Told]:
     return [
-        Told(*_unmarked(marked), [*filter(None, (plain, reworded))], [*filter(None, [close])], [], shapes, spares)
+        Told(*unmarked(marked), [*filter(None, (plain, reworded))], [*filter(None, [close])], [], shapes, spares)
         for marked, reworded, close, shapes, spares, plain in lines("questions.txt", set_aside=set_aside)
     ]
 
 
 def told_among_rivals(*, set_aside: bool = False) -> list[Told]:
     return [
-        Told(*_unmarked(marked), questions, never[1:], [_unmarked(row[0])[0] for row in rows if row[0] != marked])
+        Told(*unmarked(marked), questions, never[1:], [unmarked(row[0])[0] for row in rows if row[0] != marked])
         for path in sorted(_DATA.glob("people/*.txt"))
         for *rows, never in _records(f"people/{path.name}", "\n\n", set_aside)
         for marked, *questions in rows

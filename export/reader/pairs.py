@@ -1,6 +1,7 @@
 """The reader's examples, drawn anew for each epoch."""
 
 import random
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -14,7 +15,8 @@ from edge_assistant.memory.dates import periods, with_dates
 from edge_assistant.memory.revision import statement
 from edge_assistant.text import content_words
 
-_REVISION_ROUNDS = 2
+_REVISION_ROUNDS, _STEP_ROUNDS = 2, 8
+_LINK = re.compile(r"\{(.+?)\}")
 _ENDINGS = (" on Friday 15 May 2026.", " in March 2024.", " on Monday 2 November 2026.")
 _NOT_QUESTIONS = ("task", "knowledge_question", "inside_request", "small_talk", "hypothetical", "role_play", "code")
 
@@ -53,6 +55,8 @@ class Pairs:
         yield from self._questions()
         yield from self._in_passing()
         yield from self._requests()
+        for _ in range(_STEP_ROUNDS):
+            yield from self._two_steps()
 
     def _memory(self, text: str) -> str:
         rng, draw = self.rng, self.rng.random()
@@ -89,6 +93,21 @@ class Pairs:
             else:
                 other, its_facts = rng.choice(self.passing)
                 yield Pair(question, rng.choice([other.text, *its_facts]), (0, 0, 1))
+
+    def _two_steps(self) -> Iterator[Pair]:
+        """Two memories answer together only if they are about the same person or thing."""
+        rng, rows = self.rng, corpus.lines("steps.txt")
+        links = [_LINK.findall(first)[0] for first, *_ in rows]
+        for (first, marked, question, unanswered), link in zip(rows, links, strict=True):
+            second, answer = corpus.unmarked(marked)
+            own, other = rng.sample([one for one in links if one.islower() == link.islower()], 2)
+            own = link if link.islower() else own
+            start, end = _LINK.sub(own, first), _LINK.sub(own, second)
+            yield Pair(typed(question, rng), f"{start} {end}", (1, 1, 1), answer=answer)
+            misses = [(unanswered, f"{start} {end}"), (question, f"{start} {rng.choice(self.facts)}")]
+            misses += [(question, f"{start} {_LINK.sub(other, second)}")] if other != own else []
+            asked, text = rng.choice(misses)
+            yield Pair(typed(asked, rng), text, (0, UNKNOWN, 1))
 
     def _requests(self) -> Iterator[Pair]:
         """Messages that ask for help, with facts that should shape the reply and facts that should not."""

@@ -87,6 +87,8 @@ def _encoded(tokenizer: Tokenizer, pair: Pair) -> Encoding:
 
 def _weight(pair: Pair) -> float:
     """Revisions, and replacements above all, are the first thing that the new judgements wear away."""
+    if pair.verdict[2] == 1:  # A question about the user's life, where near misses are hard to learn.
+        return 4
     return {UNKNOWN: 1, 0: 4}.get(pair.relation, 2)
 
 
