@@ -21,6 +21,7 @@ from edge_assistant.text import content_words
 
 _TELLS, _ASKS = 0.3, 0.5
 _SAME_WORDS = 0.7
+_SHARED_WORD = 0.04  # As a cosine.
 _OUTDATES = 0.6
 _REMEMBERED_ROUTES = 5000
 _LONGEST_ASKING = 300  # Characters
@@ -62,6 +63,16 @@ class Found:
 
 def best_first(found: Iterable[Found]) -> list[Found]:
     return sorted(found, key=lambda one: -one.score)
+
+
+def closest_first(found: Iterable[Found], question: str) -> list[Found]:
+    """By topic rather than by whether they answer: the question's own words first, and then the cosine."""
+    asked = stems(question)
+    return sorted(found, key=lambda one: -one.cosine - _SHARED_WORD * len(asked & stems(one.statement)))
+
+
+def stems(text: str) -> set[str]:
+    return {word[:4] for word in content_words(text)}
 
 
 def features(found: Sequence[Found], read: Sequence[float], best: float = 0.0) -> list[blend.Features]:

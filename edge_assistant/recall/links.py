@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from edge_assistant.inference.words import split_words
 from edge_assistant.memory.search import Query
-from edge_assistant.recall.finder import Finder, Found
+from edge_assistant.recall.finder import Finder, Found, closest_first
+from edge_assistant.storage.entries import Entry
 from edge_assistant.text import content_words
 
 _STARTS, _ENDS, _KEPT = 3, 3, 2
 _START_WORDS = 35
-_NAMES = 0.5
+_NAMES, _MAY_ANSWER = 0.5, 0.1
 _DISCOUNT = 0.8  # Two steps are less sure than one.
 
 
@@ -19,10 +20,18 @@ class Step(NamedTuple):
     start: Found
     end: Found  # It is scored as read after `start`.
 
+    @property
+    def is_likely(self) -> bool:
+        return self.end.score > _MAY_ANSWER or bool(
+            proper_names(self.start.row.text) & content_words(self.end.row.text)
+        )
+
 
 def second_steps(finder: Finder, query: Query, ranked: Sequence[Found]) -> list[Step]:
     """The likeliest pairs of one of the best rows and another that shares a name with it."""
-    starts = list({one.source: one for one in reversed(ranked[:_STARTS]) if finder.tells(one)}.values())
+    told = [one for one in ranked if not one.only_asks]
+    likeliest = [*closest_first(told, query.text)[:1], *told[: _STARTS - 1]]
+    starts = list({one.source: one for one in reversed(likeliest) if finder.tells(one)}.values())
     steps = [Step(start, end) for start in starts for end in _linked(finder, query, start)]
     joined = {
         replace(end.row, text=_joined(finder, start, end), fact=None, answer=None): Step(start, end)
@@ -35,7 +44,7 @@ def second_steps(finder: Finder, query: Query, ranked: Sequence[Found]) -> list[
         is_in_end = (one.row.answer or "") in end.row.dated_text
         scored = replace(end, row=replace(end.row, answer=one.row.answer), score=_DISCOUNT * one.score * is_in_end)
         best.setdefault(end.source, Step(start, scored))
-    return list(best.values())[:_KEPT]
+    return sorted(best.values(), key=lambda step: (-step.is_likely, -step.end.score))[:_KEPT]
 
 
 def _joined(finder: Finder, start: Found, end: Found) -> str:
@@ -53,9 +62,13 @@ def _linked(finder: Finder, query: Query, start: Found) -> list[Found]:
     names, words = _names(text) - content_words(query.text), content_words(text) - content_words(query.text)
     passages = finder.store.passages
     scores = passages.matching(f"{' '.join(sorted(names))} {' '.join(sorted(words))}", 4 * _ENDS)
-    entries = sorted(
-        passages.fetch(scores), key=lambda entry: (not names & content_words(entry.text), -scores[entry.id])
-    )
+    sure = proper_names(text) - content_words(query.text)
+
+    def remoteness(entry: Entry) -> tuple[bool, bool, float]:
+        held = content_words(entry.text)
+        return not sure & held, not names & held, -scores[entry.id]
+
+    entries = sorted(passages.fetch(scores), key=remoteness)
     own = [fact for fact in finder.lookups.holding_any(sorted(names), 4 * _ENDS) if fact.message_id is None]
     ends = finder.of_facts([fact for fact in own if fact != start.row.fact][:_ENDS], query)
     for entry in entries:
@@ -70,6 +83,12 @@ def _linked(finder: Finder, query: Query, start: Found) -> list[Found]:
         if len(ends) >= _ENDS:
             break
     return ends
+
+
+def proper_names(text: str) -> set[str]:
+    """Its words whose capital is not just that of a sentence."""
+    words = [word.text for word in split_words(text) if word.text.istitle() and not word.opens_sentence]
+    return content_words(" ".join(words))
 
 
 def _names(text: str) -> set[str]:

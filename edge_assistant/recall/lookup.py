@@ -6,7 +6,7 @@ from dataclasses import replace
 from edge_assistant.memory.search import Query
 from edge_assistant.recall import wording
 from edge_assistant.recall.evidence import Evidence, Row
-from edge_assistant.recall.finder import Finder, Found, best_first, distinct
+from edge_assistant.recall.finder import Finder, Found, best_first, closest_first, distinct, stems
 from edge_assistant.recall.intent import Intent
 from edge_assistant.recall.links import Step, second_steps
 from edge_assistant.text import content_words
@@ -34,32 +34,30 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
     steps = second_steps(finder, query, distinct(ranked))
     ranked = best_first([*ranked, *(step.end for step in steps)])
     best = _answer(ranked, intent, query)
-    linked = [one for step in steps for one in step]
+    linked = [one for step in steps if step.is_likely for one in step]
     if best is None and _only_the_store_can_tell(finder, intent, said):
-        return _unanswered(finder, ranked, steps)
+        return _unanswered(finder, intent.question, ranked, steps)
     if (not ranked or ranked[0].score < _MAY_ANSWER) and intent.personal < _SURELY_PERSONAL:
         return Evidence(purpose="answer")
     bridges = [step.start.row for step in steps if step.end.row == best]
     return _evidence(best, [*bridges, *_in_context(finder, ranked, linked)])
 
 
-def _unanswered(finder: Finder, ranked: Sequence[Found], steps: Sequence[Step]) -> Evidence:
+def _unanswered(finder: Finder, question: str, ranked: Sequence[Found], steps: Sequence[Step]) -> Evidence:
     """The generator guesses as readily from a near miss as it answers from a hit, so code shows the rows instead."""
-    told = [one for one in ranked[:_SHOWN] if finder.tells(one) and not one.row.outdated]
-    if not told or told[0].score < _MAY_ANSWER:
-        nearest = [one.row for one in told[:1]]
-        return Evidence(tuple(nearest), reply=wording.never_told(nearest))
-    likely = [one for one in told if one.score > _MAY_ANSWER][:_ALWAYS_SHOWN]
-    linked = [one for step in steps if step.start.source == told[0].source or step.end in likely for one in step]
-    rows = [one.row for one in distinct(finder.in_own_words(one, _QUOTED_WORDS) for one in (*likely, *linked))]
-    return Evidence(tuple(rows[:_SHOWN_IF_SURE]), reply=wording.unsure(rows[:_SHOWN_IF_SURE]))
+    current = [one for one in ranked if not one.row.outdated and not one.only_asks]
+    closest = list(filter(finder.tells, closest_first(current, question)[:_ALWAYS_SHOWN]))[:1]
+    likely = [one for one in current[:_ALWAYS_SHOWN] if one.score > _MAY_ANSWER and finder.tells(one)]
+    sources = {one.source for one in (*closest, *likely)}
+    linked = [one for step in steps if step.is_likely and sources & {one.source for one in step} for one in step]
+    found = [*likely[:1], *closest, *linked, *likely]
+    rows = [one.row for one in distinct(finder.in_own_words(one, _QUOTED_WORDS) for one in found)][:_SHOWN_IF_SURE]
+    return Evidence(tuple(rows), reply=wording.unsure(rows) if likely or linked else wording.never_told(rows))
 
 
 def _is_sure(best: Found, question: str) -> bool:
     """A row that has none of the question's words needs its context, or the generator will not see that it answers."""
-    stems = {word[:4] for word in content_words(best.row.text)}
-    is_plain = any(word[:4] in stems for word in content_words(question))
-    return best.score > _SURE and is_plain and not best.row.outdated
+    return best.score > _SURE and bool(stems(best.row.text) & stems(question)) and not best.row.outdated
 
 
 def _evidence(best: Row | None, rows: Sequence[Row]) -> Evidence:

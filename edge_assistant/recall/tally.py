@@ -104,7 +104,7 @@ def _entry(found: Found, tally: "Tally", question: str) -> Entry:
 
 
 def by_kinship(finder: Finder, entries: Sequence[Entry]) -> list[Entry]:
-    """Scores the best rows again. Those of one list resemble each other, even where they do not resemble the question."""
+    """Scores the best rows again. Those of one list resemble each other, if not always the question."""
     best = entries[:KIN_READ]
     scores = blend.KINSHIP.of(kinship(finder, [entry.found for entry in best]))
     rescored = [replace(entry, found=replace(entry.found, score=p)) for entry, p in zip(best, scores, strict=True)]
