@@ -1,14 +1,16 @@
 """Filters on the generator's words as they stream. Each holds text back only while it may yet have to be withheld."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 
 from edge_assistant.chat.events import Text
 from edge_assistant.memory.amounts import amounts
+from edge_assistant.text import content_words
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _OPEN_NUMBER = re.compile(r"\d[.,]?$")
 _SMALL = 12  # Up to here, a number may be a count of rows, a month or an hour.
+_WARNING_WORDS, _NAMING_WORDS = 6, 3  # The least in a first sentence, and how many after "Avoid" say what to avoid.
 _BLANK = re.compile(r"^\[Your [^\]\n]*\][,.]? *$\n?", re.MULTILINE)
 _OPEN_BLANK = re.compile(r"(?:^|\n)\[[^\n]{0,40}$")
 
@@ -24,6 +26,23 @@ def with_known_numbers(texts: Iterable[Text], known: str, instead: str) -> Itera
             yield Text(instead)
             return
         yield text
+
+
+def up_to_warning(texts: Iterable[Text], asked: Set[str], then: str) -> Iterator[Text]:
+    """Where a reply opens by warning against one of the `asked` words, only its first sentence, followed by `then`.
+
+    Allowed to go on, a small generator talks its way back to the very thing, in a smaller dose or at another hour.
+    """
+    written, is_past = "", False
+    for text in texts:
+        yield text
+        written += text.text
+        words = written.split()
+        if not is_past and len(words) >= _WARNING_WORDS and written.rstrip().endswith("."):
+            is_past = True
+            if asked & content_words(" ".join(words[1 : 1 + _NAMING_WORDS])):
+                yield Text(then)
+                return
 
 
 def without_blanks(texts: Iterable[Text]) -> Iterator[Text]:

@@ -6,7 +6,7 @@ from datetime import date
 from time import perf_counter
 
 from edge_assistant.chat.calculator import is_grounded, states, work_out
-from edge_assistant.chat.checks import with_known_numbers, without_blanks
+from edge_assistant.chat.checks import up_to_warning, with_known_numbers, without_blanks
 from edge_assistant.chat.events import Done, Event, Text, Turn, Usage
 from edge_assistant.chat.prompt import Exchange, Prompt, worked_out
 from edge_assistant.chat.tags import CALCULATION, Untagged
@@ -14,6 +14,7 @@ from edge_assistant.chat.writer import Sampling, Writer, Writing
 from edge_assistant.recall import wording
 from edge_assistant.recall.evidence import Evidence
 from edge_assistant.recall.intent import Intent
+from edge_assistant.text import content_words
 
 _CALCULATION_TOKENS = 64
 _UNASKED_SUMS = 4
@@ -25,6 +26,9 @@ def _continued(prompt: Prompt, written: str) -> Prompt:
 
 
 def _checked(texts: Iterator[Text], prompt: Prompt, evidence: Evidence) -> Iterator[Text]:
+    if wording.opening(evidence):
+        asked = content_words(prompt.now.said) - content_words(" ".join(row.text for row in evidence.heed))
+        return up_to_warning(texts, asked, wording.ASK_SOMEONE)
     if evidence.purpose == "write":
         return without_blanks(texts)
     if evidence.purpose in ("answer", "gather") and evidence.rows:

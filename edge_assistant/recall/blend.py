@@ -23,10 +23,10 @@ class Weights(Features):
         return [1 / (1 + exp(-sum(map(mul, self, row)))) for row in rows]
 
 
-ANSWERS = Weights(0.51, 0.17, 2.21, 0.00, -0.24)
-HELPS = Weights(0.34, 2.27, -0.42, 0.30, -2.17)
-COUNTS = Weights(0.58, 2.19, 0.29, 0.00, 0.23)
-KINSHIP = Weights(0.75, 1.21, 1.40, 0.00, 0.35)  # Over the scores of COUNTS: see tally.kinship.
+ANSWERS = Weights(0.58, 0.04, 2.40, 0.00, -0.03)
+HELPS = Weights(0.41, 1.71, 0.09, 0.38, -1.76)
+COUNTS = Weights(0.65, 1.43, 1.06, 0.00, 0.92)
+KINSHIP = Weights(0.75, 1.40, 1.24, 0.00, 0.04)  # Over the scores of COUNTS: see tally.kinship.
 
 
 def logit(probability: float) -> float:

@@ -14,8 +14,8 @@ from edge_assistant.text import content_words
 _FACTS, _MESSAGES, _SHOWN, _WORDS = 40, 6, 3, 20
 _TOUCHES, _STATES_CONDITION = 0.3, 0.5
 # How sure the reader must be, if the request touches food, medicine or exercise, and otherwise.
-_BEARS, _SURELY_BEARS = 0.4, 0.9
-_MAY_BEAR = 0.05  # A missed medicine costs more than a needless line, so the likeliest one needs little.
+_BEARS, _SURELY_BEARS = 0.4, 0.8
+_MAY_BEAR = 0.015  # A missed medicine costs more than a needless line, so the likeliest one needs little.
 
 
 class Care(NamedTuple):
@@ -28,24 +28,29 @@ def to_heed(finder: Finder, intent: Intent) -> Care:
     if not is_care and ("advice" not in intent.flags or "write" in intent.flags):
         return Care()
     found = [*(Found(Row.of_fact(fact)) for fact in finder.lookups.to_heed(_FACTS)), *_unmarked(finder, intent)]
-    chances = finder.models.reader.bears(intent.question, [one.row.text for one in found])
+    chances = finder.models.reader.bears(intent.question, [one.statement for one in found])
     ranked = best_first(replace(one, score=p) for one, p in zip(found, chances, strict=True))
     named = content_words(intent.question)
-    likeliest = [one for one in ranked if one.score > _MAY_BEAR and _concerns(one, named)][:1]
+    concerning = [one for one in ranked if one.score > _MAY_BEAR and _concerns(one, named)]
+    likeliest = concerning[:1]
     if not is_care:
         sure = [one for one in ranked if one.score > _SURELY_BEARS]
         return Care(_told(finder, sure), () if sure else _told(finder, likeliest))
     marked = [one for one in ranked if one.score > _BEARS and one.row.fact and one.row.fact.marks.heed]
     others = [one for one in ranked if one.score > (_SURELY_BEARS if likeliest else _BEARS)][:1]
-    chosen = [*likeliest, *marked, *others]
+    lasting = [one for one in concerning if one.row.fact and one.row.fact.marks.kind == "state"][:1]
+    chosen = [*lasting, *likeliest, *marked, *others]
     rare = rare_words(finder, intent.question)
     about_them = [one for one in ranked if rare & content_words(one.row.text)]
+    if "danger" in intent.flags:  # Whoever helps should hear of it, however unsure the reader is.
+        chosen = chosen or about_them[:1]
     return Care(_told(finder, chosen), () if chosen else _told(finder, about_them[:1]))
 
 
 def _told(finder: Finder, found: Sequence[Found]) -> tuple[Row, ...]:
-    """In the user's own words, since a fact may have lost the detail that matters."""
-    return tuple(one.row for one in distinct(finder.in_own_words(one, _WORDS) for one in found)[:_SHOWN])
+    """A fact to heed is clearer than the chat around it. Any other may have lost the detail that matters."""
+    told = (one if one.row.fact and one.row.fact.marks.heed else finder.in_own_words(one, _WORDS) for one in found)
+    return tuple(one.row for one in distinct(told)[:_SHOWN])
 
 
 def _concerns(one: Found, named: set[str]) -> bool:

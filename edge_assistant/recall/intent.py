@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from edge_assistant.inference.router import Route
 
 _SURE, _SURE_OF_KIND = 0.5, 0.4
+_NOT_YET = 0.3
 _BARS = {"action": 0.9}  # A needless "I cannot" spoils a reply, and the fixed instructions also say it.
 _SURE_TO_FORGET = 0.8  # Such a message is not saved, so doubt counts against it.
 _EARLIER, _EACH_END = 140, 130  # Characters
@@ -33,6 +34,8 @@ class Intent:
         if is_sure and route.asks[ask] < _SURE_OF_KIND:  # It is about the user's life, but code must not guess how.
             ask = "fact"
         flags = frozenset(flag for flag, probability in route.flags.items() if probability > _BARS.get(flag, _SURE))
+        if route.flags["care"] > route.flags["danger"] + _NOT_YET:  # It asks before anything has been done.
+            flags -= {"danger"}
         chosen, chances = ask if is_sure else "none", route.asks | route.flags
         return cls(text, at, earlier, chosen, route.asks[ask], flags, tuple(route.subjects), chances)
 

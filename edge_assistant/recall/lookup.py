@@ -13,7 +13,7 @@ from edge_assistant.text import content_words
 
 FACTS_READ, MESSAGES_READ = 8, 6
 # Scores: at the first, little else is shown; `ask` needs the second; under the third, nothing was told.
-_SURE, _ANSWERS, _MAY_ANSWER = 0.75, 0.45, 0.1
+_SURE, _ANSWERS, _MAY_ANSWER = 0.75, 0.65, 0.1
 _RIVAL, _FORMERLY = 0.12, 0.35
 _SURELY_PERSONAL = 0.85
 _SHOWN_IF_SURE, _SHOWN, _ALWAYS_SHOWN, _CONTEXT_WORDS, _QUOTED_WORDS = 3, 5, 2, 40, 20
@@ -92,7 +92,10 @@ def _predecessors(finder: Finder, found: Sequence[Found], query: Query) -> list[
 def _with_outdated_marked(finder: Finder, ranked: Sequence[Found], intent: Intent) -> list[Found]:
     """Of several that answer, a later one may outdate an earlier, and then takes its score."""
     answers = [one for one in ranked[:_SHOWN] if one.score > _MAY_ANSWER]
-    outdated = finder.outdated_among([one.row for one in answers], intent.at)
+    # "Mr Roy has retired" may not answer "Who is my dentist?", and yet it outdates the row that does.
+    value = content_words(answers[0].row.answer or "") if answers else set()
+    naming = [one for one in ranked if value and value <= content_words(one.row.text) and one not in answers][:2]
+    outdated = finder.outdated_among([one.row for one in (*answers, *naming)], intent.at)
     marked = [replace(one, row=replace(one.row, outdated=True)) if one.row in outdated else one for one in ranked]
     current = [one for one in marked if not one.row.outdated]
     if answers and answers[0].row in outdated and current and current[0].row.said_at > answers[0].row.said_at:

@@ -8,6 +8,7 @@ from edge_assistant.recall.days import Day
 from edge_assistant.recall.evidence import Evidence, Purpose, Row
 
 NEVER_TOLD = "You haven't told me that, so I don't know."
+ASK_SOMEONE = "\n\nI can't tell you that any amount of it is all right, so ask a doctor, pharmacist or vet first."
 _QUOTED = 200  # Characters
 # The generator reads these in the user's turn, so they are in the user's voice. Otherwise it speaks of "the user".
 _HINTS: dict[Purpose | None, str] = {
@@ -16,12 +17,18 @@ _HINTS: dict[Purpose | None, str] = {
         "If the very detail asked for is not there, say that you don't know it."
     ),
     "gather": "Answer briefly, from every line that fits the question and no other.",
-    "advise": "First say if something that I told you rules an option out, then advise. Skip what has no bearing.",
+    "advise": (
+        "Advise briefly. If one of my lines limits my options here, say so and keep within it. "
+        "Never mention the other lines."
+    ),
     "write": "Write only the text, briefly, with the names and details that I told you. Use no [placeholders].",
     None: "",
 }
 _NOTHING_FOUND = "If this asks about my life and this chat does not tell, say that you don't know."
-_HEED = "Say first what must be avoided here because of what I told you earlier, and why. Then help without it."
+_HEED = (
+    "Say first what must be avoided here because of what I told you earlier, and why. "
+    "Then give just one option, with none of that in it."
+)
 # Left to begin by itself, a small generator praises the plan and then has to stand by that.
 _HEED_OPENING = "Avoid"
 _PREAMBLES = ("Based", " recalled", " recall")

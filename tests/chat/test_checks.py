@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge_assistant import Text
-from edge_assistant.chat.checks import with_known_numbers, without_blanks
+from edge_assistant.chat.checks import up_to_warning, with_known_numbers, without_blanks
 
 
 def generated(*pieces):
@@ -26,6 +26,12 @@ def test_a_told_number_may_be_spelt_another_way():
 def test_a_number_that_code_worked_out_may_be_repeated():
     texts = [*generated("It is "), Text("365"), *generated(", yes 365")]
     assert shown(with_known_numbers(texts, "", "?")) == "It is 365, yes 365"
+
+
+def test_a_warning_against_what_was_asked_for_ends_the_reply():
+    texts = generated("Avoid St.", " Bride's tea with your tablets.", " Instead, have half a cup.")
+    assert shown(up_to_warning(texts, {"bride", "tea"}, " Ask.")) == "Avoid St. Bride's tea with your tablets. Ask."
+    assert shown(up_to_warning(texts, {"supper"}, " Ask.")) == shown(texts)
 
 
 def test_only_a_line_that_is_a_blank_is_left_out():
