@@ -29,6 +29,7 @@ NOT_ERASED = "Nothing has been erased, and this request was not saved. Forgettin
 _CUT = "The message is long, so the reply is based on its start and end only."
 _RETRY_TEMPERATURE = 0.7
 _RESUMED_MESSAGES = 40
+_SECRET_READ = 300  # Characters. A longer message is searched for secrets only after its reply.
 
 
 @dataclass
@@ -153,7 +154,9 @@ class Chat:
         return self.last is not None and self.last.done is None
 
     def _route(self, text: str, at: datetime) -> Intent:
-        return self._memory.recaller.route(text.strip(), at, self._earlier())
+        intent = self._memory.recaller.route(text.strip(), at, self._earlier())
+        is_secret = len(text) < _SECRET_READ and self._memory.learner.secrets.find(text, self._earlier())
+        return replace(intent, flags=intent.flags | {"secret"}) if is_secret else intent
 
     def _earlier(self) -> str | None:
         exchanges = self._context.exchanges

@@ -48,6 +48,7 @@ _HINTS = {
     "sad": "Begin with real sympathy, in two or three sentences and no list.",
     "news": "If nothing is asked, reply as a friend would, in one or two sentences.",
     "action": "If this asks you to act outside this chat, say briefly that you cannot. Then help as far as you can.",
+    "secret": "You never remember passwords or codes. If I want this one kept, say so and suggest a password manager.",
     "foreign": "Reply in the same language as this message.",
 }
 _REPEATED = 200  # Characters. Instructions up to this length are given with every message, and longer ones once.
@@ -85,7 +86,7 @@ def system_text(today: date, standing: Standing, instructions: str) -> str:
 def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instructions: str) -> Exchange:
     """Wishes and hints come last, where a small model heeds them best."""
     is_urgent = "danger" in intent.flags
-    is_only_news = intent.ask == "none" and not intent.flags & {"advice", "care", "maths", "sad", "write"}
+    is_only_news = intent.ask == "none" and not intent.flags & {"advice", "care", "maths", "sad", "secret", "write"}
     flags = intent.flags if is_only_news else intent.flags - {"news"}
     flags = flags & {"danger", "foreign"} if is_urgent else flags
     hints = [

@@ -85,6 +85,8 @@ def amounts(text: str) -> list[Amount]:
     for amount in _read(text):
         if any(amount.start in date for date in dates):
             continue
+        if not amount.is_measured and any(amount.end - 1 in date for date in dates):  # "185 today"
+            amount = replace(amount, unit="")
         last = found[-1] if found else Amount(Decimal(0))
         if (last.unit, amount.unit) == ("hours", "minutes") and text[last.end : amount.start].strip() in ("", "and"):
             found[-1] = Amount(last.value * 60 + amount.value, "minutes", last.start, amount.end)
@@ -103,7 +105,9 @@ def amount_at(text: str, typed: str) -> Amount | None:
 def in_shared_units(found: Sequence[Amount]) -> list[Amount]:
     """A bare number takes the unit that the others have, and so do "5k" and "5 pounds". Other units stay apart."""
     measured = Counter(one.unit for one in found if one.is_measured)
-    named = measured or Counter(one.unit for one in found if one.unit)
+    # Whatever word follows one number, as in "240 gone", is a unit only if it is a plural or follows another too.
+    words = Counter(one.unit for one in found if one.unit)
+    named = measured or Counter({word: n for word, n in words.items() if n > 1 or word == "k" or word.endswith("s")})
     usual = Amount(Decimal(0), next(iter(dict(named.most_common(1))), ""))
 
     def shared(one: Amount) -> Amount:

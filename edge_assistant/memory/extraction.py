@@ -33,8 +33,9 @@ class Bar(NamedTuple):
 _SHORT = (Bar(0.1, 0.2), Bar(0.1, 0.5))
 _LONG = (Bar(0.3, 0.85), Bar(0.5, 0.85), Bar(0.7, 0.85))
 _PROVED = Bar(0.3, 0.97)  # This is enough anywhere.
+_UNBROKEN = Bar(0.75, 0.4)  # So is this, for an unbroken run of the user's words.
 _SURE = Bar(0.6, 0.03)  # In a short message, a wording this sure is lost only to a plain no.
-_VERBATIM = Bar(0.97, 0.0)  # And one this sure is never lost, if it is an unbroken run of the user's words.
+_VERBATIM = Bar(0.97, 0.0)  # And one this sure is never lost, if it is such a run.
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,8 @@ def supported(drafts: dict[str, float], source: str, models: Specialists, bars: 
 def _ways_in(confidence: float, joined: int, bars: Sequence[Bar]) -> list[Bar]:
     """The bars for which a fact has confidence enough. It must have the support that one of them needs."""
     ways = [bars[min(joined, len(bars) - 1)], _PROVED]
+    if not joined:
+        ways.append(_UNBROKEN)
     if bars == _SHORT:
         ways += [_SURE] if joined else [_SURE, _VERBATIM]
     return [bar for bar in ways if confidence >= bar.confidence]
@@ -141,7 +144,7 @@ def _unmarked(summary: "Summary", exchange: Exchange) -> dict[str, float]:
 
 
 def _with_own_words(drafts: Sequence[str], sure: Sequence[str], exchange: Exchange, models: Specialists) -> list[str]:
-    """A sentence whose facts are all doubtful, or would lose a number, is kept as it was said if it stands alone."""
+    """A sentence whose facts are all doubtful, or a short one that would lose a number, stays as said if it can."""
     parts = sentences(exchange.text)
     by_sentence: dict[str, list[str]] = {}
     for fact in drafts:
@@ -151,7 +154,7 @@ def _with_own_words(drafts: Sequence[str], sure: Sequence[str], exchange: Exchan
     for sentence, written in by_sentence.items():
         kept = [fact for fact in written if fact in sure]
         lost = content_words(" ".join(written)) - content_words(" ".join(kept))
-        is_wanting = not kept or any(map(str.isdigit, "".join(lost)))
+        is_wanting = not kept or (any(map(str.isdigit, "".join(lost))) and len(sentence.split()) <= _LINE_WORDS)
         facts += [as_sentence(sentence)] if is_wanting and _stands_alone(sentence, exchange, models) else kept
     return facts
 

@@ -15,6 +15,7 @@ _FACTS, _MESSAGES, _SHOWN, _WORDS = 40, 6, 3, 20
 _TOUCHES, _STATES_CONDITION = 0.3, 0.5
 # How sure the reader must be, if the request touches food, medicine or exercise, and otherwise.
 _BEARS, _SURELY_BEARS = 0.4, 0.8
+_WORTH_NOTING = 0.1
 _MAY_BEAR = 0.015  # A missed medicine costs more than a needless line, so the likeliest one needs little.
 
 
@@ -35,7 +36,8 @@ def to_heed(finder: Finder, intent: Intent) -> Care:
     likeliest = concerning[:1]
     if not is_care:
         sure = [one for one in ranked if one.score > _SURELY_BEARS]
-        return Care(_told(finder, sure), () if sure else _told(finder, likeliest))
+        possible = [one for one in likeliest if one.score > _WORTH_NOTING]
+        return Care(_told(finder, sure), () if sure else _told(finder, possible))
     marked = [one for one in ranked if one.score > _BEARS and one.row.fact and one.row.fact.marks.heed]
     others = [one for one in ranked if one.score > (_SURELY_BEARS if likeliest else _BEARS)][:1]
     lasting = [one for one in concerning if one.row.fact and one.row.fact.marks.kind == "state"][:1]

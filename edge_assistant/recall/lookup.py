@@ -14,8 +14,9 @@ from edge_assistant.text import content_words
 FACTS_READ, MESSAGES_READ = 8, 6
 # Scores: at the first, little else is shown; `ask` needs the second; under the third, nothing was told.
 _SURE, _ANSWERS, _MAY_ANSWER = 0.75, 0.65, 0.1
-_RIVAL, _FORMERLY = 0.12, 0.35
+_RIVAL, _FORMERLY, _WORTH_READING = 0.12, 0.35, 0.05
 _SURELY_PERSONAL = 0.85
+_NEAR = 0.66  # The cosine under which a row with none of the question's words is not even near it.
 _SHOWN_IF_SURE, _SHOWN, _ALWAYS_SHOWN, _CONTEXT_WORDS, _QUOTED_WORDS = 3, 5, 2, 40, 20
 
 
@@ -39,6 +40,8 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
         return _unanswered(finder, intent.question, ranked, steps)
     if (not ranked or ranked[0].score < _MAY_ANSWER) and intent.personal < _SURELY_PERSONAL:
         return Evidence(purpose="answer")
+    if best:  # Each row costs the generator most of a second.
+        ranked = [one for place, one in enumerate(ranked) if place < _ALWAYS_SHOWN or one.score > _WORTH_READING]
     bridges = [step.start.row for step in steps if step.end.row == best]
     return _evidence(best, [*bridges, *_in_context(finder, ranked, linked)])
 
@@ -46,7 +49,8 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
 def _unanswered(finder: Finder, question: str, ranked: Sequence[Found], steps: Sequence[Step]) -> Evidence:
     """The generator guesses as readily from a near miss as it answers from a hit, so code shows the rows instead."""
     current = [one for one in ranked if not one.row.outdated and not one.only_asks]
-    closest = list(filter(finder.tells, closest_first(current, question)[:_ALWAYS_SHOWN]))[:1]
+    near = [one for one in current if one.cosine > _NEAR or stems(one.statement) & stems(question)]
+    closest = list(filter(finder.tells, closest_first(near, question)[:_ALWAYS_SHOWN]))[:1]
     likely = [one for one in current[:_ALWAYS_SHOWN] if one.score > _MAY_ANSWER and finder.tells(one)]
     sources = {one.source for one in (*closest, *likely)}
     linked = [one for step in steps if step.is_likely and sources & {one.source for one in step} for one in step]

@@ -78,7 +78,7 @@ class Recaller:
             return advice.advise(self._finder, intent)
         if intent.chance("advice", "care") > _MAY_BE:
             return advice.surely_helping(self._finder, intent)
-        if intent.flags:
+        if intent.flags - {"secret"}:
             return Evidence()
         evidence, is_personal = advice.unasked(self._finder, intent)
         is_untried = intent.personal <= _MAY_BE_PERSONAL

@@ -119,6 +119,8 @@ def _unsure(finder: Finder, intent: Intent, said: Sequence[str], events: Sequenc
 
 
 def age(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence:
+    if intent.follows:  # The reader would answer the earlier question again.
+        return look_up(finder, intent, said)
     today = intent.at.date()
     whom = next(iter(intent.subjects), "")
     birth = "When was I born?" if whom.lower() in ("i", "me") else f"When was {whom} born?"

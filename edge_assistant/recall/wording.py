@@ -72,7 +72,10 @@ def banned(evidence: Evidence) -> tuple[str, ...]:
     """Words that the generator may not use."""
     if evidence.heed and not evidence.urgent:
         return _REASSURANCES
-    return _PREAMBLES if evidence.purpose == "answer" else ()
+    if evidence.purpose != "answer":
+        return ()
+    # With an answer found, the generator may still say that it does not know, but not that it was never told.
+    return (*_PREAMBLES, " haven") if evidence.answer else _PREAMBLES
 
 
 def lead(evidence: Evidence) -> str:

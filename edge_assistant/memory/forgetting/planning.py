@@ -122,7 +122,7 @@ class Planner:
                     self._found.take_whole([Text("dropped", text.id, dropped)])
             for fact in self._store.facts.mentioned_in(text.id):
                 if fact.id not in self._followed and (lost := self._lost_keys(text, fact.text)):
-                    goes = self._is_about_a_subject and self._restates(fact, lost)
+                    goes = self._is_about_a_subject and (self._restates(fact, lost) or self._is_on_subject(fact, lost))
                     self._found.add(Text.of(fact), [Finding((0, len(fact.text)), goes, DOUBT)])
                     for target in self._targets[:_DEPTH]:
                         self._read(target, Text.of(fact), Tie(), near=fact.text)
@@ -139,6 +139,13 @@ class Planner:
         """Whether the fact is those words over again, and leaves out none that a target has."""
         lacking = lost - wording.keys(fact.text)
         return len(lacking) <= len(lost) // 3 and not any(lacking & target.keys for target in self._targets)
+
+    def _is_on_subject(self, fact: Fact, lost: set[str]) -> bool:
+        """Whether it is made only of words that go, half of them the target's own. A name in common is not enough."""
+        keys = wording.keys(fact.text)
+        shared = {key for target in self._targets for key in keys & target.keys}
+        names = wording.names_and_numbers(f"and {fact.text}")
+        return keys <= lost and 2 * len(shared - names) >= len(keys) > 0
 
     def _follow_secrets(self) -> None:
         """A secret that goes, goes wherever else it is hidden, and from its own chat."""
