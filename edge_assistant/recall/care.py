@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from edge_assistant.memory.amounts import amounts
 from edge_assistant.recall.advice import rare_words
 from edge_assistant.recall.directions import direction
 from edge_assistant.recall.evidence import Row
@@ -35,12 +36,13 @@ def to_heed(finder: Finder, intent: Intent) -> Care:
     concerning = [one for one in ranked if one.score > _MAY_BEAR and _concerns(one, named)]
     likeliest = concerning[:1]
     if not is_care:
-        sure = [one for one in ranked if one.score > _SURELY_BEARS]
-        possible = [one for one in likeliest if one.score > _WORTH_NOTING]
+        sure = [one for one in ranked if one.score > _SURELY_BEARS and _may_be_hazard(finder, one)]
+        possible = [one for one in likeliest if one.score > _WORTH_NOTING and _is_lasting(one)]
         return Care(_told(finder, sure), () if sure else _told(finder, possible))
     marked = [one for one in ranked if one.score > _BEARS and one.row.fact and one.row.fact.marks.heed]
-    others = [one for one in ranked if one.score > (_SURELY_BEARS if likeliest else _BEARS)][:1]
-    lasting = [one for one in concerning if one.row.fact and one.row.fact.marks.kind == "state"][:1]
+    bearing = [one for one in ranked if one.score > (_SURELY_BEARS if likeliest else _BEARS)]
+    others = [one for one in bearing if _may_be_hazard(finder, one)][:1]
+    lasting = list(filter(_is_lasting, concerning))[:1]
     chosen = [*lasting, *likeliest, *marked, *others]
     rare = rare_words(finder, intent.question)
     about_them = [one for one in ranked if rare & content_words(one.row.text)]
@@ -53,6 +55,17 @@ def _told(finder: Finder, found: Sequence[Found]) -> tuple[Row, ...]:
     """A fact to heed is clearer than the chat around it. Any other may have lost the detail that matters."""
     told = (one if one.row.fact and one.row.fact.marks.heed else finder.in_own_words(one, _WORDS) for one in found)
     return tuple(one.row for one in distinct(told)[:_SHOWN])
+
+
+def _is_lasting(one: Found) -> bool:
+    return one.row.fact is not None and one.row.fact.marks.kind == "state"
+
+
+def _may_be_hazard(finder: Finder, one: Found) -> bool:
+    """The reader is too ready to heed any news of a person whom the request names. Only health, pets and age count."""
+    marks = one.row.fact.marks if one.row.fact else finder.models.router.marks([one.row.text])[0]
+    is_age = any(amount.unit in ("weeks", "months", "years") for amount in amounts(one.row.text))
+    return marks.heed or marks.topic in ("health", "pets") or is_age
 
 
 def _concerns(one: Found, named: set[str]) -> bool:

@@ -50,7 +50,7 @@ def _holds(finder: Finder, entry: Entry) -> bool:
         return True
     later = finder.replacements(entry.found)
     is_corrected = any(row.said_at - entry.row.said_at < _CORRECTED_WITHIN for row in later)
-    was_planned = any(fact.marks.kind == "plan" for fact in entry.found.facts)
+    was_planned = any(fact.marks.kind == "plan" and fact.dates for fact in entry.found.facts)
     return entry.amount is not None and not is_corrected and not was_planned
 
 

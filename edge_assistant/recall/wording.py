@@ -18,8 +18,8 @@ _HINTS: dict[Purpose | None, str] = {
     ),
     "gather": "Answer briefly, from every line that fits the question and no other.",
     "advise": (
-        "Advise briefly. If one of my lines limits my options here, say so and keep within it. "
-        "Never mention the other lines."
+        "First check whether anything I told you rules out an option or changes the advice. "
+        "If so, begin with that, and advise within it. Ignore the rest."
     ),
     "write": "Write only the text, briefly, with the names and details that I told you. Use no [placeholders].",
     None: "",
