@@ -88,13 +88,17 @@ class Recaller:
         return evidence
 
     def _as_runner_up(self, intent: Intent, said: Sequence[str]) -> Evidence:
-        ask = _runner_up(intent)
-        return _HANDLERS[ask](self._finder, replace(intent, ask=ask), said)
+        """A doubtful question is a list or sum only if code finds the rows for one."""
+        ask = max(_SECOND_CHANCE, key=intent.chance) if intent.ask == "none" else "fact"
+        found = add_up(self._finder, replace(intent, ask=ask), said) if ask != "fact" else Evidence()
+        return found if found.answer and found.reply else look_up(self._finder, replace(intent, ask="fact"), said)
 
     def ask(self, question: str, at: datetime) -> Answer | None:
         """Whatever the router makes of it, the text is a question about the user's life."""
-        intent = _as_question(self.route(question, at))
-        evidence = self._cited(_HANDLERS[intent.ask](self._finder, intent, ()))
+        intent = self.route(question, at)
+        intent = replace(intent, chances={**intent.chances, "none": 0.0})
+        handler = _HANDLERS.get(intent.ask)
+        evidence = self._cited(handler(self._finder, intent, ()) if handler else self._as_runner_up(intent, ()))
         return Answer(evidence.answer, evidence.rows) if evidence.answer and evidence.rows else None
 
     def standing(self, before: Standing | None = None) -> Standing:
@@ -114,12 +118,3 @@ class Recaller:
     def replies(self, text: str, k: int, at: datetime) -> list[Message]:
         """The best `k` of the assistant's replies, best first, however weak."""
         return [reply for reply, _ in talk.replies(self._finder, text, at, k)]
-
-
-def _runner_up(intent: Intent) -> str:
-    return max(_SECOND_CHANCE, key=intent.chance) if intent.ask == "none" else "fact"
-
-
-def _as_question(intent: Intent) -> Intent:
-    ask = intent.ask if intent.ask in _HANDLERS else _runner_up(intent)
-    return replace(intent, ask=ask, chances={**intent.chances, "none": 0.0})

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 COUNTS, MAY_COUNT = 0.4, 0.12
 FIRST_PAGE, _PAGE, _MOST = 30, 15, 300  # Messages
 _FACTS = 20
+_LIFT = 5  # The most by which a row's score may exceed the reader's.
 _REPEATS, _SUBTRACTS = 0.5, 0.5
 _PAIRS_READ, KIN_READ = 60, 12
 
@@ -33,6 +34,7 @@ class Entry:
     amount: Amount | None = None
     quantity: Amount | None = None
     subtracts: bool = False
+    ceiling: float = 1.0  # Nearness cannot overrule the reader's plain no: someone else's bill is very near.
 
     @property
     def row(self) -> Row:
@@ -98,16 +100,19 @@ def _is_asking(finder: Finder, row: Row) -> bool:
 def _entry(found: Found, tally: "Tally", question: str) -> Entry:
     text = found.row.text
     amount, quantity = amount_at(text, tally.amount), amount_at(text, tally.quantity)
-    return Entry(
-        found, day_of(found.row, tally.item or question), tally.item, amount, quantity, tally.subtracts > _SUBTRACTS
-    )
+    day, ceiling = day_of(found.row, tally.item or question), max(MAY_COUNT, _LIFT * tally.counts)
+    return _scored(Entry(found, day, tally.item, amount, quantity, tally.subtracts > _SUBTRACTS, ceiling), found.score)
+
+
+def _scored(entry: Entry, score: float) -> Entry:
+    return replace(entry, found=replace(entry.found, score=min(score, entry.ceiling)))
 
 
 def by_kinship(finder: Finder, entries: Sequence[Entry]) -> list[Entry]:
     """Scores the best rows again. Those of one list resemble each other, if not always the question."""
     best = entries[:KIN_READ]
     scores = blend.KINSHIP.of(kinship(finder, [entry.found for entry in best]))
-    rescored = [replace(entry, found=replace(entry.found, score=p)) for entry, p in zip(best, scores, strict=True)]
+    rescored = list(map(_scored, best, scores))
     return _best_first([*rescored, *entries[KIN_READ:]])
 
 

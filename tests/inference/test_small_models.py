@@ -118,7 +118,7 @@ def test_a_row_is_tallied_with_its_amount(specialists):
 
 def test_the_reader_judges_by_meaning_and_person(specialists):
     reader = specialists.reader
-    told, other = reader.reveals("I keep ferrets.", ["I have two ferrets.", "My uncle keeps pigeons."])
+    told, other = reader.reveals("I play the tuba.", ["I play tuba in a brass band.", "My uncle plays the piano."])
     assert told > 0.5 > other
     own, other = reader.bears("a cake for my son?", ["My son is allergic to eggs.", "My dog has arthritis."])
     assert own > 0.5 > other

@@ -29,6 +29,7 @@ def number_of(erasure, kind, words):
         ("I am married.", "He is married.", False),
         ("I like coffee.", "The coffee machine at work is broken.", False),
         ("I use Python at work.", "How do I sort a list in Python?", False),
+        ("I keep ferrets.", "I have two ferrets.", True),
         ("My greyhound is called Biscuit.", "Biscuit chewed the sofa.", True),
         ("My greyhound is called Biscuit.", "Give me a biscuit recipe.", False),
         ("My locker is number 41.", "What is 41 times 3?", False),

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from itertools import groupby
 
 import pytest
 
@@ -41,7 +42,9 @@ def test_the_cache_is_reused_and_holds_the_clients_history(served, prompts, mode
     first = served.say(POEM, **options)
     served.say(POEM, first, "Make it about herons.", **options)
     served.say(POEM, first, "Make it about otters.", **options)
-    (opening, _), (continued, held), (edited, _) = prompts
+    # A reply that began with one of the prompt's tags is written again, from the same prompt.
+    firsts = [next(tries) for _, tries in groupby(prompts, key=lambda pair: pair[0])]
+    (opening, _), (continued, held), (edited, _) = firsts
     assert "Be brief." in opening and held.startswith(opening)
     assert continued.startswith(held) and edited.startswith(held)
     assert "herons" not in edited

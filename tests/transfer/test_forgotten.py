@@ -52,7 +52,8 @@ def test_a_doubtful_sentence_is_kept_and_shown(memory, other, backup, monkeypatc
     import_file(other, backup(memory))
     tell(other, "Leeds is home, sort of.")
     memory.forget(fact.id)
-    monkeypatch.setattr(memory.models.reader, "reveals", lambda target, sentences: [0.2] * len(sentences))
+    monkeypatch.setattr(memory.models.reader, "reveals", lambda target, sentences: [0.1] * len(sentences))
+    monkeypatch.setattr(memory.models.reader, "supports", lambda pairs: [0.1] * len(pairs))
     assert "2026-03-01: Leeds is home, sort of." in import_file(memory, backup(other)).describe()
     assert said(memory) == ["Leeds is home, sort of."]
 

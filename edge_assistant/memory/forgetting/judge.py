@@ -20,6 +20,7 @@ _CROWD = 15  # The passage of this rank stands for the crowd,
 _THINNEST_CROWD, _USUAL_CROWD, _DENSEST_CROWD = 0.58, 0.63, 0.67  # and has about this cosine.
 _LEAD, _STEEPNESS = 0.085, 56  # Each unit of cosine that a sentence lacks of this lead costs so many log odds.
 _NEGLIGIBLE = 0.05
+_SUPPORTS, _IMPLIED = 0.7, 0.3  # A sentence that bears the fact out this well scores at least that.
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,16 @@ class Judge:
             self.pairs_read += len(fresh)
             judged = self._models.reader.reveals(target.text, [_tidy(sentence) for sentence in fresh])
             for sentence, score in zip(fresh, judged, strict=True):
+                if score < _IMPLIED and self._implies(self._models, sentence, target):
+                    score = _IMPLIED
                 self._scores[target.text, sentence] = self._discounted(self._models, target, sentence, score)
         return [self._scores.get((target.text, sentence), 0.0) for sentence in sentences]
+
+    def _implies(self, models: Specialists, sentence: str, target: Target) -> bool:
+        """A second opinion, from the head that checks facts, on a sentence that shares a word with one."""
+        if target.kind != "fact" or not target.keys & wording.keys(sentence):
+            return False
+        return models.reader.supports([(_tidy(sentence), target.text)])[0] > _SUPPORTS
 
     def _discounted(self, models: Specialists, target: Target, sentence: str, score: float) -> float:
         if score < _NEGLIGIBLE:

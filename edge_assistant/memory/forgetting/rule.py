@@ -17,6 +17,7 @@ from edge_assistant.storage.records import CUT, Span
 
 # The score from which a sentence goes, by what else speaks for it, and from which it is worth showing.
 _TIED, _SHARING_A_WORD, _UNCONNECTED, DOUBT = 0.1, 0.2, 0.6, 0.03
+_ASKING = 0.8  # What a question needs, even with a word in common.
 READ_WHOLE = 3000  # Characters at a text's start in which even sentences that share no word are judged.
 _JUDGED_FREELY = 2000  # Pairs, after which `cut` judges only sentences that share a word or have a tie.
 _CLAUSE_KEYS = 2  # With fewer, such as "as you know", a clause says nothing worth keeping.
@@ -79,7 +80,8 @@ class Rule:
             values = shared[span] & target.values
             is_known = span == source or bool(tie and tie.is_echo and values - tie.supplied)
             # The reader takes too many questions in other words for hints. They belong to a topic, and state no fact.
-            only_asks = target.kind != "topic" and not shared[span] and text[span[1] - 1] == "?"
+            is_question = target.kind != "topic" and text[span[1] - 1] == "?"
+            only_asks = is_question and not (shared[span] and score >= _ASKING)
             if is_known or (score >= _threshold(tie, shares_a_word=bool(shared[span])) and not only_asks):
                 findings += self._narrowed(target, text, span, max(score, DOUBT))
             elif values or score >= DOUBT:
