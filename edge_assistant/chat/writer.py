@@ -17,8 +17,6 @@ from edge_assistant.inference.generator import Generator, Interrupt
 from edge_assistant.inference.sampling import Sampler
 from edge_assistant.settings import Settings
 
-_LEAST_CONTEXT = 2048  # Tokens. The fixed instructions alone take about 800.
-
 
 def prepare_opening(model: str) -> None:
     """Read the assistant's fixed instructions once, at setup, so that no chat has to."""
@@ -125,8 +123,7 @@ class Writer:
 
     def _loaded(self) -> Generator:
         if self._generator is None:
-            context = max(self._settings.context, _LEAST_CONTEXT)
-            self._generator = Generator(self._model, context=context, threads=self._settings.threads)
+            self._generator = Generator(self._model, context=self._settings.context, threads=self._settings.threads)
         return self._generator
 
     def _lay_out(self, prompt: Prompt) -> Layout:

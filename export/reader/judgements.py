@@ -28,6 +28,8 @@ _AMOUNTS = {"total", "most", "least", "average"}
 _PRETENDED = ("hypothetical", "role_play", "pasted_text")
 _CLAUSE = re.compile(r"\b(?:I|I'm|My|my) [^.,!?\n\"]{8,60}")
 _ENDINGS = (" on Friday 15 May 2026.", " in March 2024.", " on Monday 2 November 2026.")
+_DETAIL = re.compile(r",? (?:in|at|on|with|since|for|from|every|and|last|now)\b")
+_FULLER, _FULLER_ROUNDS = 2500, 12
 _VERIFIED = 800  # True facts in an epoch, from the chats, and half as many from single messages. Most get a false twin.
 
 
@@ -79,7 +81,7 @@ class Judgements:
 
     def epoch(self) -> Iterator[Pair]:
         verified = (self.supports, self.own_words, self.real_errors, self.amendments)
-        for pairs in (self.tallies, self.reveals, *verified, self.bears, self.revisions):
+        for pairs in (self.tallies, self.reveals, self.fuller_wordings, *verified, self.bears, self.revisions):
             yield from pairs()
 
     def tallies(self) -> Iterator[Pair]:
@@ -114,6 +116,16 @@ class Judgements:
                     yield Pair(sentence, other, judged={"reveals": 0})
             if rng.random() < 0.4:
                 yield Pair(rng.choice(block.heads), rng.choice(block.heads), judged={"reveals": 1})
+
+    def fuller_wordings(self) -> Iterator[Pair]:
+        """A fact gives away any shorter one that it begins with. Without these, what looks alike seems a near miss."""
+        rng, facts = self.rng, [fact for one in self.messages for fact in one.facts]
+        cuts = [(fact, match.start()) for fact in facts for match in _DETAIL.finditer(fact)]
+        for fact, end in _some([cut for cut in cuts if len(content_words(cut[0][: cut[1]])) > 1], _FULLER, rng):
+            yield Pair(fact, f"{fact[:end]}.", judged={"reveals": 1})
+        for block in (block for block in self.forgotten if len(block.rows) == 2):  # These were written for it.
+            for sign, sentence in block.rows * _FULLER_ROUNDS:
+                yield Pair(sentence, block.heads[0], judged={"reveals": int(sign == "+")})
 
     def bears(self) -> Iterator[Pair]:
         rng = self.rng
