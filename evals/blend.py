@@ -106,9 +106,9 @@ def main() -> None:
                 weighed[question.judgement].append(_weighed(person, finder, question))
                 if question.judgement == "counts" and sum(weighed["counts"][-1].right) > 1:
                     weighed["kinship"].append(_akin(person, finder, question))
-    for judgement, questions in weighed.items():
-        print(f"{judgement.upper()} = Weights({', '.join(f'{weight:.2f}' for weight in fit(questions))})")
-        _report(questions)
+    for judgement, results in weighed.items():
+        print(f"{judgement.upper()} = Weights({', '.join(f'{weight:.2f}' for weight in fit(results))})")
+        _report(results)
 
 
 if __name__ == "__main__":

@@ -55,6 +55,11 @@ def is_grounded(expression: str, said: str) -> bool:
     return set(_numbers(unquoted)) <= {*given, *derived, *thousands, *_COMMON_NUMBERS}
 
 
+def openings(message: str) -> list[str]:
+    """Ways to begin a sum. Left alone, the generator often converts units by a factor that it misremembers."""
+    return ["", *(f"convert({number}," for number in _numbers(message)[:1])]
+
+
 def _numbers(text: str) -> list[Decimal]:
     return [Decimal(digits.replace(",", "")) for digits in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", text)]
 
@@ -69,6 +74,8 @@ def _plain(expression: str) -> str:
     text = re.sub(r"[$£€¥₹]", "", text)
     text = re.sub(r"""(?<!["'\d])\d\d?:\d\d( ?[ap]m)?""", r'time("\g<0>")', text, flags=re.IGNORECASE)
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
+    text = re.sub(r"\b(\d+) hours? (\d+) minutes?\b", r"(hours(\1) + minutes(\2))", text)
+    text = re.sub(r"\b(\d+) (minute|hour|day|week|month|year)s?\b", r"\2s(\1)", text)
     return re.sub(r"(\d[\d.]*) ?%(?!\s*[\d(])", r"(\1/100)", text)
 
 

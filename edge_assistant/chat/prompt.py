@@ -19,7 +19,8 @@ bears on the message. Never invent anything about the user's life.
 You cannot send, book, call, browse, set reminders or erase memories, so never say that you did or will.
 Always reply in the language of the message. Be accurate, specific and concise: give the best answer or trick first, \
 with no preamble, apology or disclaimer. Asked to do something on a computer, give the exact command, formula or code. \
-Asked to rewrite, punctuate or translate a text, give only the new text, and keep its words and details as far as you can."""
+Asked to rewrite, punctuate or translate a text, give only the new text, and keep its words and details as far as \
+you can."""
 # Only a message with a sum gets these. Among the fixed instructions, they leak into replies about code and much else.
 _SUMS = """\
 A calculator works out sums for you. Only set mine up, like these:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 from time import perf_counter
 
-from edge_assistant.chat.calculator import is_grounded, states, work_out
+from edge_assistant.chat.calculator import is_grounded, openings, states, work_out
 from edge_assistant.chat.checks import up_to_warning, with_known_numbers, without_blanks
 from edge_assistant.chat.events import Done, Event, Text, Turn, Usage
 from edge_assistant.chat.prompt import Exchange, Prompt, worked_out
@@ -18,6 +18,8 @@ from edge_assistant.text import content_words
 
 _CALCULATION_TOKENS = 64
 _UNASKED_SUMS = 4
+_SURELY_A_SUM = 0.9
+_UNCHECKED = "\n\nI could not check that with the calculator."
 _NOT_SURE = "I am not sure what to say to that."
 
 
@@ -92,6 +94,8 @@ class Reply:
         yield from _checked(self._reply(prompt, sampling, evidence, intent.at.date()), prompt, intent, evidence)
         if result and not states(self.turn.reply, result):
             yield Text(f"\n\nWorked out exactly: {result}.")
+        if self.turn.reply and result is None and intent.chance("maths") > _SURELY_A_SUM:
+            yield Text(_UNCHECKED)
         if not self.turn.reply:
             fallback = f"You told me: {wording.quoted(evidence.rows[0])}" if evidence.answer else _NOT_SURE
             self.exchange = Exchange(intent.text, fallback)
@@ -126,7 +130,7 @@ class Reply:
     def _calculated(self, prompt: Prompt, today: date) -> tuple[Prompt, str | None]:
         """The generator sets the sum up, and code works it out. Returns the prompt to carry on, and the result."""
         said = " ".join(map(_whole, (*prompt.earlier[-3:], prompt.now)))
-        for start in ("", "convert("):  # Left alone, it often converts units by factors that it misremembers.
+        for start in openings(prompt.now.said):
             expression = self._set_up(prompt, start)
             result = work_out(expression, today)
             if result and is_grounded(expression, said):

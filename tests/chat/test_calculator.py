@@ -80,3 +80,7 @@ def test_a_reply_may_round_the_result_but_not_change_it():
     assert states("That is about 16.1 km.", "16.09344 km")
     assert states("You pay $1,102.50.", "1,102.5")
     assert not states("That is 16.9 km.", "16.09344 km")
+
+
+def test_a_length_of_time_may_be_in_words():
+    assert work_out("2 hours 20 minutes + 7:45 pm", date(2026, 1, 1)) == "22:05 (10:05 pm)"
