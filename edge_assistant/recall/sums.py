@@ -26,6 +26,8 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     period = asked_period(intent.text, intent.at)
     # "And in March?" asks the last question again.
     question = (intent.earlier or "") if intent.follows and period else intent.question
+    if period:  # Code checks the days. The reader would only be puzzled by them.
+        question = question.replace(period.phrase, "").replace(period.phrase.removeprefix("in "), "")
     query = finder.query(question, intent.at)
     judged = judge(finder, replace(query, dates=[period] if period else []))
     held = [entry for entry in by_kinship(finder, judged.entries) if _holds(finder, entry)]

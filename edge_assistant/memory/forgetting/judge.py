@@ -19,7 +19,7 @@ from edge_assistant.storage.vectors import Floats
 _CROWD = 15  # The passage of this rank stands for the crowd,
 _THINNEST_CROWD, _USUAL_CROWD, _DENSEST_CROWD = 0.58, 0.63, 0.67  # and has about this cosine.
 _LEAD, _STEEPNESS = 0.085, 56  # Each unit of cosine that a sentence lacks of this lead costs so many log odds.
-_NEGLIGIBLE = 0.05
+_NEGLIGIBLE, _CONTRADICTS = 0.05, 0.9
 _SUPPORTS, _IMPLIED = 0.7, 0.3  # A sentence that bears the fact out this well scores at least that.
 
 
@@ -77,6 +77,8 @@ class Judge:
             for sentence, score in zip(fresh, judged, strict=True):
                 if score < _IMPLIED and self._implies(self._models, sentence, target):
                     score = _IMPLIED
+                elif score > _NEGLIGIBLE and self._gives_another_value(self._models, sentence, target):
+                    score = _NEGLIGIBLE
                 self._scores[target.text, sentence] = self._discounted(self._models, target, sentence, score)
         return [self._scores.get((target.text, sentence), 0.0) for sentence in sentences]
 
@@ -85,6 +87,13 @@ class Judge:
         if target.kind != "fact" or not target.keys & wording.keys(sentence):
             return False
         return models.reader.supports([(_tidy(sentence), target.text)])[0] > _SUPPORTS
+
+    def _gives_another_value(self, models: Specialists, sentence: str, target: Target) -> bool:
+        """Another town or number looks like the fact, and tells nothing of it."""
+        keys = tuple(wording.keys(sentence))
+        if target.kind != "fact" or any(value.endswith(keys) for value in target.values):  # "'21" is 2021.
+            return False
+        return models.reader.relate([(_tidy(sentence), target.text)])[0].replaces > _CONTRADICTS
 
     def _discounted(self, models: Specialists, target: Target, sentence: str, score: float) -> float:
         if score < _NEGLIGIBLE:

@@ -17,7 +17,7 @@ from edge_assistant.storage.records import CUT, Span
 
 # The score from which a sentence goes, by what else speaks for it, and from which it is worth showing.
 _TIED, _SHARING_A_WORD, _UNCONNECTED, DOUBT = 0.1, 0.2, 0.6, 0.03
-_ASKING = 0.8  # What a question needs, even with a word in common.
+_ASKING = 0.97  # What a question needs, even with a word in common.
 READ_WHOLE = 3000  # Characters at a text's start in which even sentences that share no word are judged.
 _JUDGED_FREELY = 2000  # Pairs, after which `cut` judges only sentences that share a word or have a tie.
 _CLAUSE_KEYS = 2  # With fewer, such as "as you know", a clause says nothing worth keeping.
