@@ -84,7 +84,7 @@ def test_an_unrelated_fact_outlives_the_words_that_it_shared(memory):
 
 def test_a_fact_goes_with_the_sentence_that_it_restates(memory):
     fact = said(memory, "I got a speeding ticket on the A9.", "I got a speeding ticket on the A9.")
-    said(memory, "got a ticket for speeding, three points", "I got a ticket for speeding, three points.")
+    said(memory, "got caught speeding, three points", "I got caught speeding, three points.")
     memory.forget(fact.id)
     assert (transcript(memory), facts(memory)) == ([], [])
 

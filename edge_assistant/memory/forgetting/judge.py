@@ -20,7 +20,8 @@ _CROWD = 15  # The passage of this rank stands for the crowd,
 _THINNEST_CROWD, _USUAL_CROWD, _DENSEST_CROWD = 0.58, 0.63, 0.67  # and has about this cosine.
 _LEAD, _STEEPNESS = 0.085, 56  # Each unit of cosine that a sentence lacks of this lead costs so many log odds.
 _NEGLIGIBLE, _CONTRADICTS = 0.05, 0.9
-_SUPPORTS, _IMPLIED = 0.7, 0.3  # A sentence that bears the fact out this well scores at least that.
+_SUPPORTS, _SUPPORTED = 0.7, 0.9  # A sentence that bears the fact out, or is borne out by it, this well
+_IMPLIED = 0.3  # scores at least this.
 
 
 @dataclass(frozen=True)
@@ -83,10 +84,10 @@ class Judge:
         return [self._scores.get((target.text, sentence), 0.0) for sentence in sentences]
 
     def _implies(self, models: Specialists, sentence: str, target: Target) -> bool:
-        """A second opinion, from the head that checks facts, on a sentence that shares a word with one."""
-        if target.kind != "fact" or not target.keys & wording.keys(sentence):
-            return False
-        return models.reader.supports([(_tidy(sentence), target.text)])[0] > _SUPPORTS
+        """A second opinion, from the head that checks facts. With two shared words, it is asked both ways."""
+        shared = target.keys & wording.keys(sentence) if target.kind == "fact" else set()
+        ways = [((_tidy(sentence), target.text), _SUPPORTS), ((target.text, _tidy(sentence)), _SUPPORTED)]
+        return any(models.reader.supports([pair])[0] > bar for pair, bar in ways[: len(shared)])
 
     def _gives_another_value(self, models: Specialists, sentence: str, target: Target) -> bool:
         """Another town or number looks like the fact, and tells nothing of it."""
