@@ -105,9 +105,8 @@ def amount_at(text: str, typed: str) -> Amount | None:
 def in_shared_units(found: Sequence[Amount]) -> list[Amount]:
     """A bare number takes the unit that the others have, and so do "5k" and "5 pounds". Other units stay apart."""
     measured = Counter(one.unit for one in found if one.is_measured)
-    # Whatever word follows one number, as in "240 gone", is a unit only if it is a plural or follows another too.
-    words = Counter(one.unit for one in found if one.unit)
-    named = measured or Counter({word: n for word, n in words.items() if n > 1 or word == "k" or word.endswith("s")})
+    # The word after a number may be no unit at all, as in "240 gone". A plural is one.
+    named = measured or Counter(one.unit for one in found if one.unit == "k" or one.unit.endswith("s"))
     usual = Amount(Decimal(0), next(iter(dict(named.most_common(1))), ""))
 
     def shared(one: Amount) -> Amount:
@@ -119,7 +118,8 @@ def in_shared_units(found: Sequence[Amount]) -> list[Amount]:
             return replace(one, unit="£" if usual.is_money else "lb")
         if one.unit in _MINUTES and _MINUTES.keys() <= measured.keys():
             return replace(one, value=one.value * _MINUTES[one.unit] / 60, unit="hours")
-        return one if one.is_measured else replace(one, unit=usual.unit)
+        is_counted = one.unit.endswith("s") and usual.is_measured and not usual.is_money  # Jars are not hours.
+        return one if one.is_measured or is_counted else replace(one, unit=usual.unit)
 
     return list(map(shared, found))
 

@@ -58,3 +58,11 @@ def test_what_is_written_reads_back(value, unit):
 @given(st.text(st.sampled_from("0123456789.,£$ kmanehlf-%"), max_size=40))
 def test_any_text_can_be_read(text):
     assert all(0 <= one.start < one.end <= len(text) and str(one) for one in amounts(text))
+
+
+def test_only_a_plural_after_a_number_is_taken_for_its_unit():
+    def shared(*texts):
+        return [str(one) for one in in_shared_units([amounts(text)[0] for text in texts])]
+
+    assert shared("paid 185 today", "400 more", "250 more") == ["185", "400", "250"]
+    assert shared("12 jars", "worked 6 hours") == ["12 jars", "6 hours"]
