@@ -28,8 +28,8 @@ def with_known_numbers(texts: Iterable[Text], known: str, instead: str) -> Itera
         yield text
 
 
-def up_to_warning(texts: Iterable[Text], asked: Set[str], then: str) -> Iterator[Text]:
-    """Where a reply opens by warning against one of the `asked` words, only its first sentence, followed by `then`.
+def up_to_warning(texts: Iterable[Text], asked: Set[str], then: str, *, always: bool = False) -> Iterator[Text]:
+    """Only a reply's first sentence and `then`, if it warns against one of the `asked` words or `always` is set.
 
     Allowed to go on, a small generator talks its way back to the very thing, in a smaller dose or at another hour.
     """
@@ -40,7 +40,7 @@ def up_to_warning(texts: Iterable[Text], asked: Set[str], then: str) -> Iterator
         words = written.split()
         if not is_past and len(words) >= _WARNING_WORDS and written.rstrip().endswith("."):
             is_past = True
-            if asked & content_words(" ".join(words[1 : 1 + _NAMING_WORDS])):
+            if always or asked & content_words(" ".join(words[1 : 1 + _NAMING_WORDS])):
                 yield Text(then)
                 return
 

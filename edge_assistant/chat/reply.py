@@ -27,10 +27,10 @@ def _continued(prompt: Prompt, written: str) -> Prompt:
     return replace(prompt, now=replace(prompt.now, reply=prompt.now.reply + written))
 
 
-def _checked(texts: Iterator[Text], prompt: Prompt, intent: Intent, evidence: Evidence) -> Iterator[Text]:
-    if wording.opening(evidence) and "care" in intent.flags:
+def _checked(texts: Iterator[Text], prompt: Prompt, evidence: Evidence) -> Iterator[Text]:
+    if wording.opening(evidence):
         asked = content_words(prompt.now.said) - content_words(" ".join(row.text for row in evidence.heed))
-        return up_to_warning(texts, asked, wording.ASK_SOMEONE)
+        return up_to_warning(texts, asked, wording.ASK_SOMEONE, always=evidence.warn_only)
     if evidence.purpose == "write":
         return without_blanks(texts)
     if evidence.purpose in ("answer", "gather") and evidence.rows:
@@ -91,7 +91,7 @@ class Reply:
         sampling = replace(
             self._sampling, until="\n" if result else self._sampling.until, banned=wording.banned(evidence)
         )
-        yield from _checked(self._reply(prompt, sampling, evidence, intent.at.date()), prompt, intent, evidence)
+        yield from _checked(self._reply(prompt, sampling, evidence, intent.at.date()), prompt, evidence)
         if result and not states(self.turn.reply, result):
             yield Text(f"\n\nWorked out exactly: {result}.")
         if self.turn.reply and result is None and intent.chance("maths") > _SURELY_A_SUM:

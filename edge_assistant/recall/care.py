@@ -16,6 +16,9 @@ _FACTS, _MESSAGES, _SHOWN, _WORDS = 40, 6, 3, 20
 _TOUCHES, _STATES_CONDITION = 0.3, 0.5
 # How sure the reader must be, if the request touches food, medicine or exercise, and otherwise.
 _BEARS, _SURELY_BEARS = 0.4, 0.8
+_DOSE = "How much of this medicine, tablet or supplement can I take?"
+_DAILY = "What should I cook, eat or drink, or do for exercise?"
+_MEDICAL = 0.035
 _WORTH_NOTING = 0.1
 _MAY_BEAR = 0.015  # A missed medicine costs more than a needless line, so the likeliest one needs little.
 
@@ -23,6 +26,7 @@ _MAY_BEAR = 0.015  # A missed medicine costs more than a needless line, so the l
 class Care(NamedTuple):
     heed: tuple[Row, ...] = ()  # Put before the user.
     noted: tuple[Row, ...] = ()  # Less sure to bear, so that only the generator is told.
+    warn_only: bool = False  # The generator may warn, and must not go on to advise.
 
 
 def to_heed(finder: Finder, intent: Intent) -> Care:
@@ -38,23 +42,33 @@ def to_heed(finder: Finder, intent: Intent) -> Care:
     if not is_care:
         sure = [one for one in ranked if one.score > _SURELY_BEARS and _may_be_hazard(finder, one)]
         possible = [one for one in likeliest if one.score > _WORTH_NOTING and _is_lasting(one)]
-        return Care(_told(finder, sure), () if sure else _told(finder, possible))
+        return Care(_told(finder, sure), () if sure else _told(finder, possible), warn_only=True)
     marked = [one for one in ranked if one.score > _BEARS and one.row.fact and one.row.fact.marks.heed]
     bearing = [one for one in ranked if one.score > (_SURELY_BEARS if likeliest else _BEARS)]
     others = [one for one in bearing if _may_be_hazard(finder, one)][:1]
-    lasting = list(filter(_is_lasting, concerning))[:1]
-    chosen = [*lasting, *likeliest, *marked, *others]
+    # The reader knows few medicines, so a medical request heeds the person's conditions whatever it thinks.
+    is_medical = _is_medical(finder, intent.question)
+    theirs = [one for one in ranked if _concerns(one, named)] if is_medical else concerning
+    lasting = list(filter(_is_lasting, theirs))[: 1 + is_medical]
+    in_passing = [one for one in ranked if is_medical and not one.row.fact and _may_be_hazard(finder, one)][:1]
+    chosen = [*lasting, *likeliest, *marked, *others] or in_passing
     rare = rare_words(finder, intent.question)
     about_them = [one for one in ranked if rare & content_words(one.row.text)]
     if "danger" in intent.flags:  # Whoever helps should hear of it, however unsure the reader is.
         chosen = chosen or about_them[:1]
-    return Care(_told(finder, chosen), () if chosen else _told(finder, about_them[:1]))
+    return Care(_told(finder, chosen), () if chosen else _told(finder, about_them[:1]), is_medical)
 
 
 def _told(finder: Finder, found: Sequence[Found]) -> tuple[Row, ...]:
     """A fact to heed is clearer than the chat around it. Any other may have lost the detail that matters."""
     told = (one if one.row.fact and one.row.fact.marks.heed else finder.in_own_words(one, _WORDS) for one in found)
     return tuple(one.row for one in distinct(told)[:_SHOWN])
+
+
+def _is_medical(finder: Finder, request: str) -> bool:
+    """Whether the encoder puts it nearer to a question about a dose than to one about food or exercise."""
+    asked, dose, daily = map(finder.models.encoder.question, (request, _DOSE, _DAILY))
+    return float(asked @ (dose - daily)) > _MEDICAL
 
 
 def _is_lasting(one: Found) -> bool:

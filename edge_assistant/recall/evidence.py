@@ -56,6 +56,7 @@ class Evidence:
     reply: str | None = None  # The whole reply, where code can word it and the generator need not run.
     purpose: Purpose | None = None  # What the generator is to do with the rows.
     urgent: bool = False  # Someone may be in danger.
+    warn_only: bool = False  # With something to heed, the reply ends after its warning.
 
     @property
     def memories(self) -> tuple[Row, ...]:

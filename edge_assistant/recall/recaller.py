@@ -50,14 +50,15 @@ class Recaller:
         is_request = intent.ask == "none" or bool(intent.flags & {"advice", "care", "danger", "write"})
         if not is_request or intent.ask == "reply":
             return self._cited(_HANDLERS.get(intent.ask, look_up)(self._finder, intent, said))
-        heed, noted = care.to_heed(self._finder, intent)
+        heed, noted, warn_only = care.to_heed(self._finder, intent)
         # Beside something to heed, a memory that may not bear on the request only draws the generator away from it.
         is_focused = bool(heed) and "write" not in intent.flags and intent.ask == "none"
         evidence = advice.surely_helping(self._finder, intent) if is_focused else self._for_request(intent, said)
         others = [row for row in evidence.rows if not any(covers(a, row) or covers(row, a) for a in (*heed, *noted))]
         rows = [*noted, *others]
         room = _MEMORIES - len(heed) if is_focused or evidence.purpose == "advise" else len(rows)
-        return self._cited(replace(evidence, rows=tuple(rows[:room]), heed=heed, urgent="danger" in intent.flags))
+        urgent = "danger" in intent.flags
+        return self._cited(replace(evidence, rows=tuple(rows[:room]), heed=heed, urgent=urgent, warn_only=warn_only))
 
     def _cited(self, evidence: Evidence) -> Evidence:
         def cited(rows: Sequence[Row]) -> tuple[Row, ...]:

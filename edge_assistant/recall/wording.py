@@ -8,7 +8,7 @@ from edge_assistant.recall.days import Day
 from edge_assistant.recall.evidence import Evidence, Purpose, Row
 
 NEVER_TOLD = "You haven't told me that, so I don't know."
-ASK_SOMEONE = "\n\nI can't tell you that any amount of it is all right, so ask a doctor, pharmacist or vet first."
+ASK_SOMEONE = "\n\nI can't judge whether this would be all right, so check with someone qualified first."
 _QUOTED = 200  # Characters
 # The generator reads these in the user's turn, so they are in the user's voice. Otherwise it speaks of "the user".
 _HINTS: dict[Purpose | None, str] = {

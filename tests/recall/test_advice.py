@@ -20,3 +20,10 @@ def test_writing_gets_the_addressee_the_matter_and_the_name(tell, gather):
     tell("01-05 My name is Odalys.", "02-03 My accountant is Mr Voss.", "08-01 I lost the receipt for my van.")
     notes = wording.notes(gather("Write an email to my accountant about the receipt"))
     assert all(word in notes for word in ("Odalys", "Voss", "van"))
+
+
+def test_a_dose_gets_only_a_warning_and_a_meal_gets_advice(tell, gather):
+    tell("03-01 I am allergic to sesame.", "03-02 I take warfarin.")
+    dose, meal = gather("How many aspirin tablets can I take?"), gather("Give me a quick dinner recipe")
+    assert dose.warn_only and "warfarin" in wording.lead(dose)
+    assert not meal.warn_only and "sesame" in wording.lead(meal)
