@@ -99,5 +99,5 @@ def worked_out(expression: str, result: str) -> str:
 
 
 def _quoted(heading: str, rows: Sequence[Row]) -> str:
-    texts = dict.fromkeys(map(wording.stated, rows))
+    texts = dict.fromkeys(row.dated_text for row in rows)
     return f'{heading} "{" ".join(texts)}"' if texts else ""

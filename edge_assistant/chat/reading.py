@@ -9,7 +9,7 @@ from edge_assistant.api import Memory
 from edge_assistant.chat.events import Notice, Reading, Text, Turn
 from edge_assistant.chat.prompt import Exchange, Prompt, framed
 from edge_assistant.chat.reply import Reply
-from edge_assistant.chat.tags import CALCULATION, HINT, RECALLED, Untagged
+from edge_assistant.chat.tags import TAGS, Untagged
 from edge_assistant.chat.writer import Sampling, Writer
 from edge_assistant.documents import pastes
 from edge_assistant.documents.document import Document
@@ -44,8 +44,7 @@ _SURE, _ABSENT = 4.0, -3.0  # The answerer's margins. Between them, the generato
 # The answerer misses answers that are put in other words, such as "the tenant" for "I". So below this logit of the
 # ranker's, it needs the lower margin to rule an answer out.
 _LITERAL, _PLAINLY_ABSENT = 0.0, -15.0
-_TAGS = (RECALLED, HINT, CALCULATION)
-_TAG = re.compile(rf"<(?=\s*/?\s*(?:document|{'|'.join(tag[1:-1] for tag in _TAGS)})\b)", re.IGNORECASE)
+_TAG = re.compile(rf"<(?=\s*/?\s*(?:document|{'|'.join(tag[1:-1] for tag in TAGS)})\b)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 # Not <memory> or <note>, which honest replies about C++ and XML hold.
 RECALLED, HINT, CALCULATION = "<recalled>", "<hint>", "<calc>"
-_TAGS = (RECALLED, HINT, CALCULATION)
+TAGS = (RECALLED, HINT, CALCULATION)
 
 
 def tagged(tag: str, text: str) -> str:
@@ -22,12 +22,12 @@ class Untagged:
         held = ""
         for piece in self._pieces:
             held += piece
-            self.tag = min((tag for tag in _TAGS if tag in held), key=held.index, default=None)
+            self.tag = min((tag for tag in TAGS if tag in held), key=held.index, default=None)
             if self.tag:
                 yield held.partition(self.tag)[0]
                 return
             start = held.rfind("<")
-            may_open = start >= 0 and any(tag.startswith(held[start:]) for tag in _TAGS)
+            may_open = start >= 0 and any(tag.startswith(held[start:]) for tag in TAGS)
             clear = start if may_open else len(held)
             yield held[:clear]
             held = held[clear:]

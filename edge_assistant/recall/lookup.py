@@ -35,13 +35,13 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
     steps = second_steps(finder, query, distinct(ranked))
     ranked = best_first([*ranked, *(step.end for step in steps)])
     best = _answer(ranked, intent, query)
-    linked = [one for step in steps if step.is_likely for one in step]
     if best is None and _only_the_store_can_tell(finder, intent, said):
         return _unanswered(finder, intent.question, ranked, steps)
     if (not ranked or ranked[0].score < _MAY_ANSWER) and intent.personal < _SURELY_PERSONAL:
         return Evidence(purpose="answer")
     if best:  # Each row costs the generator most of a second.
         ranked = [one for place, one in enumerate(ranked) if place < _ALWAYS_SHOWN or one.score > _WORTH_READING]
+    linked = [one for step in steps if step.is_likely for one in step]
     bridges = [step.start.row for step in steps if step.end.row == best]
     return _evidence(best, [*bridges, *_in_context(finder, ranked, linked)])
 

@@ -35,11 +35,6 @@ _PREAMBLES = ("Based", " recalled", " recall")
 _REASSURANCES = (" safe", " safely", " Safe", "Safe", " harmless")
 
 
-def stated(row: Row) -> str:
-    """A memory with its dates made absolute."""
-    return row.dated_text
-
-
 def notes(evidence: Evidence) -> str:
     """What the generator reads before the user's message. What it must heed comes last, where it counts most."""
     rows = [*sorted(evidence.rows, key=lambda row: row.said_at), *evidence.heed]
@@ -47,7 +42,7 @@ def notes(evidence: Evidence) -> str:
 
 
 def _line(row: Row) -> str:
-    return f'{_day(row)}: "{stated(row)}"'
+    return f'{_day(row)}: "{row.dated_text}"'
 
 
 def _day(row: Row) -> str:
