@@ -14,7 +14,6 @@ import typer
 from numpy.typing import NDArray
 
 from edge_assistant.recall import advice, lookup, tally
-from edge_assistant.recall.blend import Features
 from edge_assistant.recall.finder import Finder, Found, features
 from evals.harness import life
 from evals.patterns import matches
@@ -31,7 +30,7 @@ class Question(NamedTuple):
 
 class Weighed(NamedTuple):
     person: int
-    features: list[Features]
+    features: Sequence[Sequence[float]]
     right: list[bool]
 
 

@@ -12,7 +12,7 @@ from onnx_ir.passes import common as passes
 from edge_assistant.export.blocks import quantize
 from edge_assistant.inference.shipped import checksum
 
-_BLOCK = 64
+_BLOCK = 128
 _SMALLEST = 16_384  # Weights in a matrix that is worth quantizing.
 
 

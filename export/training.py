@@ -15,6 +15,8 @@ from torch import Tensor, nn
 
 Batch = TypeVar("Batch")
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+# Without hardware for it, bfloat16 is many times slower than float32.
+HALF = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
 _SAVE_SECONDS = 60
 
 
@@ -41,13 +43,11 @@ def fit(
         model.load_state_dict(saved["model"])
         optimizer.load_state_dict(saved["optimizer"])
         done = saved["done"]
-    # Without hardware for it, bfloat16 is many times slower than float32.
-    half = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
     console, started, losses = Console(stderr=True), time.monotonic(), []
     for step in range(done, total):
         for group, (_, rate) in zip(optimizer.param_groups, rates, strict=True):
             group["lr"] = rate * min((step + 1) / (0.04 * total + 1), (total - step) / (0.8 * total), 1)
-        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=half):
+        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=HALF):
             loss = loss_of(batches[step])
         loss.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)

@@ -19,6 +19,7 @@ class Assistant:
         BuildRecord.check(self.model, contents=False)
         self.writer = Writer(self.model, memory.settings)
         self._chats: WeakSet[Chat] = WeakSet()
+        self._latest: Chat | None = None
 
     @classmethod
     def open(cls, home: str | Path | None = None, model: str | Path | None = None, *, private: bool = False) -> Self:
@@ -56,13 +57,17 @@ class Assistant:
     def _chat(self, chat_id: int | None, private: bool) -> Chat:
         chat = Chat(self.memory, self.writer, chat_id, private=private or self.memory.read_only)
         self._chats.add(chat)
+        self._latest = chat
         return chat
 
     def unload(self) -> None:
         """End every reply, and give the generator's memory back. The memory stays open, for another assistant."""
+        latest, self._latest = self._latest, None
         try:
             for chat in list(self._chats):
                 chat.finish()
+            if latest:
+                latest.leave_bookmark()
         finally:
             self.writer.close()
 

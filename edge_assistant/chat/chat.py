@@ -11,13 +11,15 @@ from weakref import WeakSet
 
 from edge_assistant.api import Memory
 from edge_assistant.chat import history
+from edge_assistant.chat.bookmark import Bookmark, ends_with
 from edge_assistant.chat.events import Done, Event, Learned, NeedsConfirmation, Notice, Recalled, Text, Turn
-from edge_assistant.chat.prompt import Exchange, Prompt, exchange_for, system_text
+from edge_assistant.chat.prompt import Exchange, Prompt, exchange_for, expected, system_text
 from edge_assistant.chat.reading import PASTED, Desk, DocumentReply, opened
 from edge_assistant.chat.reply import Reply
 from edge_assistant.chat.writer import Sampling, Writer
 from edge_assistant.documents.pastes import is_paste
 from edge_assistant.errors import InputError
+from edge_assistant.inference.phrases import Phrase
 from edge_assistant.recall.evidence import Evidence, Standing
 from edge_assistant.recall.intent import Intent
 from edge_assistant.storage.records import Message
@@ -29,6 +31,7 @@ NOT_ERASED = "Nothing has been erased, and this request was not saved. Forgettin
 _CUT = "The message is long, so the reply is based on its start and end only."
 _RETRY_TEMPERATURE = 0.7
 _RESUMED_MESSAGES = 40
+_WORTH_A_BOOKMARK = 500  # Characters. Fewer are read in under a second.
 _SECRET_READ = 300  # Characters. A longer message is searched for secrets only after its reply.
 
 
@@ -38,6 +41,7 @@ class _Context:
 
     erasures: int
     exchanges: list[Exchange]
+    resumed: Phrase | None = None  # The cache of the first of them, from a bookmark.
     standing: Standing | None = None
     gathered: dict[object, Evidence] = field(default_factory=dict)  # For the latest draft.
     answered: bool = False  # The last exchange is that of the last message, which a retry takes out.
@@ -146,6 +150,17 @@ class Chat:
             with suppress(ValueError):  # That thread went on to the last events.
                 stream.close()
 
+    def leave_bookmark(self) -> None:
+        """If the generator holds this chat, keep its cache of the end. One that saw anything unsaved is not kept."""
+        context, ending = self._context, history.ending(self._context.exchanges)
+        if self.private or not self._desk.is_empty or history.length(ending) < _WORTH_A_BOOKMARK:
+            return
+        if not ends_with(self._store.chats.messages(self.id or 0, last=2 * len(context.exchanges)), context.exchanges):
+            return
+        prompt = self._drafted_prompt("", moment())
+        if prompt and (cache := self._writer.held(prompt, len(ending))):
+            Bookmark(ending, cache, context.erasures).save(self._store)
+
     def turns(self) -> list[Turn]:
         """What the store holds of this chat."""
         return history.saved_turns(self._store, self.id or 0)
@@ -199,6 +214,9 @@ class Chat:
             self._keep_reply(reply, context, asked)
             notices = [Notice(_CUT)] if reply.cut else []
             ending = [reply.noted(event) for event in (*notices, *self._learn(asked), done)]
+        if self._writer.is_idle and self._desk.is_empty:
+            prompt_to_come = self._drafted_prompt("", intent.at)
+            self._writer.draft("", lambda: prompt_to_come)
         yield from ending
 
     def _follow(self, turn: Turn, events: Sequence[Event]) -> Events:
@@ -209,7 +227,8 @@ class Chat:
 
     def _gather(self, intent: Intent) -> Evidence:
         context = self._context
-        key = (intent.text, intent.earlier, intent.at.date(), self._store.knowledge())
+        asked = (intent.text.rstrip("?"), intent.question, intent.earlier, intent.ask, intent.flags, intent.subjects)
+        key = (asked, intent.at.date(), self._store.knowledge())
         evidence = context.gathered.get(key)
         if evidence is None:
             evidence = self._memory.recaller.gather(intent, [exchange.said for exchange in context.exchanges])
@@ -221,14 +240,16 @@ class Chat:
         context.standing = standing = self._memory.recaller.standing(context.standing)
         system = system_text(intent.at.date(), standing, self.instructions)
         now = exchange_for(intent, evidence, standing, self.instructions)
-        return Prompt(system, tuple(context.exchanges), now, context.erasures), standing
+        return Prompt(system, tuple(context.exchanges), now, context.resumed, context.erasures), standing
 
     def _drafted_prompt(self, text: str, at: datetime) -> Prompt | None:
         """None where the generator will not be needed, or must first lose something that was erased."""
         if self._context.erasures != self._store.erasures():
             return None
-        intent = self._route(text, at) if text else Intent(text, at)
-        evidence = self._gather(intent) if text else Evidence()
+        if not text:
+            return replace(self._prompt(Intent(text, at), Evidence())[0], now=expected())
+        intent = self._route(text, at)
+        evidence = self._gather(intent)
         return None if evidence.reply else self._prompt(intent, evidence)[0]
 
     def _keep_reply(self, reply: Reply, context: _Context, asked: Message | None) -> None:
@@ -272,7 +293,9 @@ class Chat:
         with self._store.db.transaction("DEFERRED"):
             messages = self._store.chats.messages(self.id or 0, last=_RESUMED_MESSAGES)
             turns = history.saved_turns(self._store, self.id or 0, last=2)
-            self._context = _Context(self._store.erasures(), history.resumed(messages))
+            bookmark = Bookmark.at_end_of(messages, self._store)
+            exchanges = list(bookmark.exchanges) if bookmark else history.resumed(messages)
+            self._context = _Context(self._store.erasures(), exchanges, bookmark.cache if bookmark else None)
         self._desk.take_up(messages)
         asked = [message for message in messages[-2:] if message.role == "user"]
         self._asked = asked[-1] if asked and not self.private else None

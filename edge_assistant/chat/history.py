@@ -8,7 +8,7 @@ from edge_assistant.recall.evidence import Row
 from edge_assistant.storage.records import Message
 from edge_assistant.storage.store import Store
 
-_RESUMED = 2400  # Characters of a resumed chat that the generator reads, which takes some seconds.
+_RESUMED = 2400  # Characters of a resumed chat that the generator is given. Without a bookmark, they take seconds.
 
 
 def saved_turns(store: Store, chat_id: int, *, last: int = -1) -> list[Turn]:
@@ -50,10 +50,20 @@ def resumed(messages: list[Message]) -> list[Exchange]:
     for message in messages:
         text = message.without_secrets
         if message.role == "user":
-            exchanges.append(Exchange(text[: _RESUMED // 2]))
+            exchanges.append(Exchange(text))
         elif exchanges and not exchanges[-1].reply:
-            exchanges[-1] = Exchange(exchanges[-1].said, text[:_RESUMED])
-    exchanges = [exchange for exchange in exchanges if exchange.said and exchange.reply]
-    while len(exchanges) > 1 and sum(len(exchange.said + exchange.reply) for exchange in exchanges) > _RESUMED:
-        del exchanges[0]
-    return exchanges
+            said = exchanges[-1].said
+            exchanges[-1] = Exchange(said[: _RESUMED // 2], text[:_RESUMED], shown=(said, text.strip()))
+    return ending([exchange for exchange in exchanges if exchange.said and exchange.reply])
+
+
+def ending(exchanges: Sequence[Exchange]) -> list[Exchange]:
+    """As many of the last ones as a resumed chat takes up."""
+    kept = list(exchanges)
+    while len(kept) > 1 and length(kept) > _RESUMED:
+        del kept[0]
+    return kept
+
+
+def length(exchanges: Sequence[Exchange]) -> int:
+    return sum(len(exchange.said + exchange.reply) for exchange in exchanges)

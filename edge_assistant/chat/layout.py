@@ -7,7 +7,7 @@ from edge_assistant.inference.generator import Generator
 
 _REPLY_ROOM = 0.2  # Shares of the context
 _KEPT_WHEN_FULL = 0.3
-_MAX_SYSTEM = 0.2
+_MAX_SYSTEM, _MAX_HINT = 0.2, 0.06
 _LONGEST_TOKEN = 8  # Characters, for all but odd text.
 
 
@@ -17,6 +17,7 @@ class Layout:
     dropped: list[list[int]]  # The oldest exchanges, for which there is no more room.
     kept: list[list[int]]
     now: list[int]
+    hints: list[list[int]]  # Those within `now`.
     after_message: int  # How many tokens follow the user's words.
     cut: bool  # Only the start and end of the message are there.
 
@@ -46,13 +47,17 @@ def lay_out(prompt: Prompt, generator: Generator) -> Layout:
         wanted = min(_KEPT_WHEN_FULL * generator.context, room - len(now))
         while first < len(earlier) and len(joined(earlier[first:])) > wanted:
             first += 1
-    return Layout(opening, earlier[:first], earlier[first:], now, after_message, cut)
+    return Layout(opening, earlier[:first], earlier[first:], now, _hints(prompt.now, generator), after_message, cut)
+
+
+def _hints(exchange: Exchange, generator: Generator) -> list[list[int]]:
+    return [generator.encode(hint)[: int(_MAX_HINT * generator.context)] for hint in exchange.hints]
 
 
 def _tokens(exchange: Exchange, generator: Generator, room: int) -> tuple[list[int], int, bool]:
     """An exchange's tokens, how many follow the user's words, and whether those had to lose their middle."""
     before = generator.encode(exchange.notes)[: room // 2]
-    turn = [*generator.encode(exchange.hint)[: room // 8], *generator.before_reply]
+    turn = [*joined(_hints(exchange, generator))[: room // 4], *generator.before_reply]
     words, cut = _shortened(exchange.said, generator, room - len(before) - len(turn))
     after = [*turn, *generator.encode(exchange.reply)]
     return [*before, *words, *after], len(after), cut

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from edge_assistant.chat.tags import CALCULATION, HINT, RECALLED, tagged
+from edge_assistant.inference.phrases import Phrase
 from edge_assistant.memory.dates import spoken
 from edge_assistant.recall import wording
 from edge_assistant.recall.evidence import Evidence, Row, Standing
@@ -49,7 +50,7 @@ class Exchange:
     said: str
     reply: str = ""  # As the generator wrote it. In the last exchange, the words that it is to continue.
     notes: str = ""  # What it read before the user's words.
-    hint: str = ""  # What it read after them.
+    hints: tuple[str, ...] = ()  # What it is given after them. Each is read once, apart from any chat.
     shown: tuple[str, str] | None = None  # The message and the reply as the user saw them.
 
 
@@ -60,6 +61,7 @@ class Prompt:
     system: str  # What follows the fixed instructions.
     earlier: tuple[Exchange, ...]
     now: Exchange
+    resumed: Phrase | None = None  # The cache of its first exchanges, if that was kept when the chat was left.
     erasures: int = 0  # The store's count. A cache from before an erasure must not be used.
 
 
@@ -85,12 +87,23 @@ def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instruc
         _quoted("Follow my standing wishes:", standing.wishes),
         instructions if len(instructions) <= _REPEATED else "",
     ]
-    return framed(intent.text, wording.notes(evidence), " ".join(filter(None, hints)))
+    is_one_fact = intent.ask == "fact" and [row.outdated for row in evidence.memories] == [False]
+    return framed(intent.text, wording.notes(evidence, dated=not is_one_fact), *filter(None, hints))
 
 
-def framed(said: str, notes: str, hint: str) -> Exchange:
+def framed(said: str, notes: str, *hints: str) -> Exchange:
     before = tagged(RECALLED, f"\n{notes}\n") + "\n" if notes else ""
-    return Exchange(said, notes=before, hint="\n" + tagged(HINT, hint) if hint else "")
+    return Exchange(said, notes=before, hints=tuple("\n" + tagged(HINT, hint) for hint in hints))
+
+
+def expected() -> Exchange:
+    """How the next exchange begins if anything is recalled for it. That is read before a key is pressed."""
+    return Exchange("", notes=f"{RECALLED}\n{wording.TOLD}\n")
+
+
+def stock_hints() -> tuple[str, ...]:
+    """Those that hold nothing of the user's, for setup to read."""
+    return framed("", "", *wording.HINTS, *_HINTS.values()).hints
 
 
 def worked_out(expression: str, result: str) -> str:

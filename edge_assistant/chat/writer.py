@@ -11,18 +11,26 @@ from weakref import WeakSet
 
 from edge_assistant.chat.events import Usage
 from edge_assistant.chat.layout import Layout, fixed_tokens, joined, lay_out
-from edge_assistant.chat.prompt import Prompt
+from edge_assistant.chat.prompt import Prompt, stock_hints
 from edge_assistant.errors import EdgeAssistantError
 from edge_assistant.inference.generator import Generator, Interrupt
+from edge_assistant.inference.phrases import Phrase
 from edge_assistant.inference.sampling import Sampler
 from edge_assistant.settings import Settings
 
+_WORTH_A_RUN = 4  # Tokens. Fewer take as long to read, so they wait for those that follow.
+
 
 def prepare_opening(model: str) -> None:
-    """Read the assistant's fixed instructions once, at setup, so that no chat has to."""
+    """Read the assistant's fixed instructions and hints once, at setup, so that no chat has to."""
     generator = Generator(model)
-    generator.keep_opening(fixed_tokens(generator))
+    generator.prepare(_before_hints(generator), list(map(generator.encode, stock_hints())))
     generator.close()
+
+
+def _before_hints(generator: Generator) -> list[int]:
+    """A hint is read as the start of a chat's first message."""
+    return [*fixed_tokens(generator), *generator.before_first]
 
 
 @dataclass(frozen=True)
@@ -83,6 +91,12 @@ class Writer:
         """For its tokenizer, which any thread may use. Once it is loaded, this waits for no reply."""
         return self._generator or self.load().result()
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether the generator is loaded, and no reply is being written or waits to be."""
+        with self._lock:
+            return self._generator is not None and all(writing.interrupt for writing in self._writings)
+
     def write(self, prompt: Prompt, sampling: Sampling) -> Writing:
         """Returns at once. The reply is written after those that were asked for earlier."""
         writing = Writing()
@@ -96,6 +110,8 @@ class Writer:
         interrupt = Interrupt()
         with self._lock:
             running = [draft for draft in self._drafts if not draft.work.cancel() and not draft.work.done()]
+            for draft in running:
+                draft.interrupt.after_run = True
             work = self._thread.submit(self._read_ahead, prompt, interrupt)
             self._drafts = [*running, _Draft(text, interrupt, work)]
 
@@ -110,6 +126,10 @@ class Writer:
                 draft.work.result()
             else:
                 draft.interrupt.set()
+
+    def held(self, prompt: Prompt, exchanges: int) -> Phrase | None:
+        """What the cache holds of a prompt's last earlier exchanges. It waits for the work that was asked for."""
+        return self._thread.submit(self._held, prompt, exchanges).result() if self._generator else None
 
     def close(self) -> None:
         self.settle()
@@ -126,29 +146,46 @@ class Writer:
             self._generator = Generator(self._model, context=self._settings.context, threads=self._settings.threads)
         return self._generator
 
-    def _lay_out(self, prompt: Prompt) -> Layout:
+    def _lay_out(self, prompt: Prompt, interrupt: Interrupt) -> Layout:
         generator = self._loaded()
         if self._erasures not in (None, prompt.erasures):
             # Even tokens that look the same may have been read in the light of what is erased.
-            del generator.tokens[len(fixed_tokens(generator)) :]
+            generator.forget(len(fixed_tokens(generator)))
         self._erasures = prompt.erasures
-        return lay_out(prompt, generator)
+        if prompt.resumed:
+            generator.know(prompt.resumed)
+        layout = lay_out(prompt, generator)
+        for hint in layout.hints:
+            generator.read_apart(_before_hints(generator), hint, interrupt)
+        return layout
+
+    def _held(self, prompt: Prompt, exchanges: int) -> Phrase | None:
+        generator = self._loaded()
+        layout = lay_out(prompt, generator)
+        earlier = [*layout.dropped, *layout.kept]
+        start = len(layout.opening) + len(joined(earlier[:-exchanges]))
+        end = generator.shared([*layout.opening, *joined(earlier)])
+        return generator.phrase(start, end) if end > start and self._erasures == prompt.erasures else None
 
     def _read_ahead(self, drafted: Callable[[], Prompt | None], interrupt: Interrupt) -> None:
+        """First what the next key will leave as it is. Then, until that key comes, the rest, in case it is Enter."""
         with suppress(EdgeAssistantError):  # Sending meets the same fault, and reports it.
             prompt = drafted()
             if prompt is None or interrupt:
                 return
-            layout = self._lay_out(prompt)
-            # The last word may still grow, unless the text looks finished.
-            unsettled = 1 if prompt.now.said.endswith((".", "?", "!")) else layout.after_message + 1
-            if not layout.dropped:
-                self._loaded().read(layout.tokens[:-unsettled], interrupt)
+            layout, generator = self._lay_out(prompt, interrupt), self._loaded()
+            if layout.dropped:
+                return
+            settled = layout.tokens[: -layout.after_message - bool(prompt.now.said)]
+            if not prompt.now.said or len(settled) - generator.shared(settled) > _WORTH_A_RUN:
+                generator.read(settled, interrupt)
+            if prompt.now.said and not interrupt.after_run:
+                generator.read(layout.tokens, interrupt)
 
     def _write(self, prompt: Prompt, sampling: Sampling, writing: Writing) -> None:
         try:
             if not writing.interrupt:
-                writing.layout = self._lay_out(prompt)
+                writing.layout = self._lay_out(prompt, writing.interrupt)
                 self._shift_cache(writing.layout)
                 self._generate(writing.layout.tokens, sampling, writing)
         except Exception as error:  # It is raised where the reply is read.

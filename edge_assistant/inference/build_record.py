@@ -12,7 +12,7 @@ from edge_assistant.files import fingerprint
 from edge_assistant.inference.shipped import SHIPPED, manifest
 from edge_assistant.paths import PROFILES, generator_folder, model_source, models_folder, source_to_build
 
-RECORD, GRAPH, WEIGHTS = "build.json", "generator.onnx", "generator.data"
+RECORD, GRAPH, WEIGHTS, GUESSES = "build.json", "generator.onnx", "generator.data", "guesses.npz"
 RECIPE = 2  # Raise it when a build would come out better: `setup` then builds again.
 _OLDEST_RECIPE = 1  # Raise it when older builds no longer load: users are then told to run setup.
 
@@ -48,8 +48,7 @@ class BuildRecord:
             raise ModelError(f"The generator {model} is not set up yet. {remedy}")
         try:
             values = json.loads((folder / RECORD).read_bytes())
-            shipped = manifest().get("generator", {}).get(calibration_name(values["weights"]))
-            if not _OLDEST_RECIPE <= values["recipe"] <= RECIPE or values["calibration"] != shipped:
+            if not _OLDEST_RECIPE <= values["recipe"] <= RECIPE:
                 raise ModelError(f"The generator {model} was built by another release. {remedy}")
             record = cls(**values)
             if contents and any(fingerprint(folder / name) != expected for name, expected in record.files.items()):
@@ -71,7 +70,8 @@ def is_newest(model: str) -> bool:
     """Whether a generator is intact, and is what this release would build."""
     with suppress(ModelError):
         record = BuildRecord.check(model)
-        return record.source == source_to_build(model) and record.recipe == RECIPE
+        shipped = manifest().get("generator", {}).get(calibration_name(record.weights))
+        return (record.source, record.recipe, record.calibration) == (source_to_build(model), RECIPE, shipped)
     return False
 
 

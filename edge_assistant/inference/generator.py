@@ -3,6 +3,7 @@
 import mmap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from time import perf_counter
 from zipfile import BadZipFile
 
 import numpy as np
@@ -11,13 +12,16 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
-from edge_assistant.inference.build_record import GRAPH, WEIGHTS, BuildRecord
+from edge_assistant.inference.build_record import GRAPH, GUESSES, WEIGHTS, BuildRecord
 from edge_assistant.inference.chat_tokenizer import ChatTokenizer
+from edge_assistant.inference.guessing import USUAL_COSTS, Guesser
+from edge_assistant.inference.phrases import Phrase, Phrases
 from edge_assistant.inference.runtime import open_large_session, release_freed_memory
 from edge_assistant.inference.sampling import Sampler
 from edge_assistant.paths import generator_folder
 
-_CHUNK = 256  # Tokens read in one run; it bounds the memory for activations.
+_CHUNK = 32  # Tokens read in one run. More are little quicker, and an interruption loses the whole run.
+_TIMINGS = 5
 
 
 class Interrupt:
@@ -26,24 +30,13 @@ class Interrupt:
     def __init__(self) -> None:
         self.options = ort.RunOptions()
         self.options.log_severity_level = 4
+        self.after_run = False  # Set this instead, to let the run that is under way finish and be kept.
 
     def set(self) -> None:
         self.options.terminate = True
 
     def __bool__(self) -> bool:
         return bool(self.options.terminate)
-
-
-def _guess(text: Sequence[int]) -> list[int]:
-    """The token that followed the longest earlier copy of the text's ending, if there is one (prompt lookup)."""
-    tokens = np.array(text)
-    ends = np.flatnonzero(tokens[:-1] == tokens[-1])
-    for back in range(1, min(4, len(tokens))):
-        longer = ends[(ends >= back) & (tokens[ends - back] == tokens[-1 - back])]
-        if not len(longer):
-            break
-        ends = longer
-    return [text[end + 1] for end in ends[-1:]]
 
 
 def _turned(keys: np.ndarray, angles: np.ndarray) -> np.ndarray:
@@ -79,16 +72,70 @@ class Generator:
             self._binding.bind_ortvalue_input(f"past.{slot}", value)
             self._binding.bind_ortvalue_output(f"present.{slot}", value)
         self._vocabulary = self._session.get_outputs()[-1].shape[-1]
-        self._opening = folder / "opening.npz"
-        with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(self._opening) as saved:
-            tokens = saved["tokens"].tolist()  # Without the file, or if its CRC fails, these tokens are just read.
-            self._cache[:, :, :, : len(tokens)] = saved["cache"]
-            self.tokens = tokens
+        self._latest: tuple[int, NDArray[np.float32]] | None = None  # The last run's length, and its last logits.
+        self._phrases, self._prepared, costs = Phrases(), folder / "opening.npz", USUAL_COSTS
+        # Without the file, or if its CRC fails, all that it holds is just read.
+        with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(self._prepared) as saved:
+            opening, *lasting = (Phrase.of(saved, str(number)) for number in range(saved["count"]))
+            self._phrases, costs = Phrases(lasting), saved["costs"].tolist()
+            self._append(opening)
+        self._guesser = Guesser(dict(np.load(folder / GUESSES)) if GUESSES in self.record.files else {}, costs)
 
-    def keep_opening(self, tokens: Sequence[int]) -> None:
-        """Save the cache of the tokens that every chat begins with. They must hold nothing of the user's."""
-        self.read(tokens)
-        np.savez(self._opening, tokens=tokens, cache=self._cache[:, :, :, : len(tokens)])
+    def prepare(self, opening: Sequence[int], phrases: Sequence[Sequence[int]] = ()) -> None:
+        """Save the cache of the tokens that every chat begins with and of stock phrases, and the costs of steps.
+
+        None of the tokens may be the user's.
+        """
+        self.tokens, self._phrases = [], Phrases()
+        self.read(opening)
+        kept = [self.phrase(0, len(opening)), *filter(None, (self._apart(opening, one) for one in phrases))]
+        arrays = {key: array for number, phrase in enumerate(kept) for key, array in phrase.arrays(str(number)).items()}
+        np.savez(self._prepared, allow_pickle=False, count=len(kept), costs=self._step_costs(opening), **arrays)
+
+    def _step_costs(self, opening: Sequence[int]) -> list[float]:
+        """The least seconds for a step of one token, of two, and so on."""
+
+        def seconds(size: int) -> float:
+            started = perf_counter()
+            self.logits([*opening, *opening[:1] * size], rows=size)
+            self._latest = None
+            return perf_counter() - started
+
+        sizes = range(1, len(USUAL_COSTS) + 1)
+        return list(np.min([list(map(seconds, sizes)) for _ in range(_TIMINGS)], axis=0))
+
+    def phrase(self, start: int, end: int) -> Phrase:
+        """A copy of part of the cache."""
+        cached = self._cache[:, :, :, start:end].copy()
+        return Phrase(tuple(self.tokens[start:end]), start, cached, self.record.files[WEIGHTS])
+
+    def know(self, phrase: Phrase) -> None:
+        """From now on, copy this phrase into a prompt that holds it. One that other weights read is ignored."""
+        if phrase.weights == self.record.files[WEIGHTS]:
+            self._phrases.add(phrase)
+
+    def read_apart(self, opening: Sequence[int], tokens: Sequence[int], interrupt: Interrupt | None = None) -> None:
+        """Know these tokens as they read right after `opening`, and so without whatever a prompt puts between."""
+        if not self._phrases.has(tokens) and (phrase := self._apart(opening, tokens, interrupt)):
+            self.know(phrase)
+
+    def _apart(
+        self, opening: Sequence[int], tokens: Sequence[int], interrupt: Interrupt | None = None
+    ) -> Phrase | None:
+        """It borrows places in the cache, and puts back what they held."""
+        start, end = self.shared(opening), len(opening) + len(tokens)
+        held, borrowed = self.tokens, self.phrase(start, end)
+        self.tokens = held[:start]
+        is_read = self.logits([*opening, *tokens], interrupt) is not None
+        phrase = self.phrase(len(opening), end) if is_read else None
+        if len(held) > start:
+            self.tokens, self._cache[:, :, :, start:end], self._latest = held, borrowed.cache, None
+        return phrase
+
+    def forget(self, kept: int) -> None:
+        """Lose all but the first tokens and the stock phrases."""
+        del self.tokens[kept:]
+        self._phrases.forget_passing()
 
     def encode(self, text: str) -> list[int]:
         return self._words.encode(text)
@@ -109,11 +156,32 @@ class Generator:
             raise ValueError("The generator is closed.")
         if len(prompt) > self.context:
             raise ValueError(f"A prompt of {len(prompt)} tokens does not fit in a context of {self.context}.")
-        interrupt = Interrupt() if interrupt is None else interrupt
+        if self._latest and rows == 1 and self._latest[0] == len(prompt) and self.tokens == list(prompt):
+            return self._latest[1]
+        interrupt, self._latest = Interrupt() if interrupt is None else interrupt, None
+        del self.tokens[min(self.shared(prompt), len(prompt) - rows) :]
+        while found := self._phrases.first_in(prompt[:-rows], len(self.tokens)):
+            start, phrase = found
+            if start > len(self.tokens) and self._read_on(prompt[:start], 1, interrupt) is None:
+                return None
+            del self.tokens[start:]
+            self._append(phrase)
+        logits = self._read_on(prompt, rows, interrupt)
+        self._latest = None if logits is None else (len(prompt), logits[-1:])
+        return logits
+
+    def shared(self, prompt: Sequence[int]) -> int:
+        """How many of a prompt's first tokens the cache holds."""
         differing = (i for i, (held, wanted) in enumerate(zip(self.tokens, prompt, strict=False)) if held != wanted)
-        del self.tokens[min(next(differing, len(prompt)), len(prompt) - rows) :]
-        while len(prompt) - len(self.tokens) > _CHUNK + rows:
-            if self._run(prompt[len(self.tokens) :][:_CHUNK], 1, interrupt) is None:
+        return next(differing, min(len(prompt), len(self.tokens)))
+
+    def _append(self, phrase: Phrase) -> None:
+        self._place(phrase.cache, len(self.tokens), read_at=phrase.read_at)
+        self.tokens += phrase.tokens
+
+    def _read_on(self, prompt: Sequence[int], rows: int, interrupt: Interrupt) -> NDArray[np.float32] | None:
+        while len(prompt) - len(self.tokens) > _CHUNK + max(rows, _CHUNK // 4):
+            if self._run(prompt[len(self.tokens) :][:_CHUNK], 1, interrupt) is None or interrupt.after_run:
                 return None
         return self._run(prompt[len(self.tokens) :], rows, interrupt)
 
@@ -143,16 +211,16 @@ class Generator:
         room = min(self.context - len(prompt), self.context if limit is None else limit)
         while len(reply) < room:
             text = [*prompt, *reply]
-            guess = _guess(text) if reply else []  # Two tokens take little longer than one.
+            guess = self._guesser.guess(text)[: room - len(reply) - 1] if reply else []
             logits = self.logits(text + guess, interrupt, rows=1 + len(guess))
             if logits is None:
                 return
-            for row in logits:
+            for row, guessed in zip(logits, [*guess, None], strict=True):
                 if (token := sampler.choose(row, reply)) in self._words.stops:
                     return
                 reply.append(token)
                 yield token, self._words.piece(stream, token)
-                if [token] != guess or len(reply) == room or interrupt:
+                if token != guessed or interrupt:
                     break
 
     def drop(self, start: int, end: int) -> None:
@@ -166,12 +234,12 @@ class Generator:
         """Put the cache of tokens that were read at one position at another, turning their keys to match."""
         angles = (start - read_at) * np.array(self.record.frequencies)
         for slot, part in enumerate(cached):
-            rotated = slot % 2 == 0 and slot // 2 not in self.record.unrotated_layers
+            rotated = start != read_at and slot % 2 == 0 and slot // 2 not in self.record.unrotated_layers
             self._cache[slot, :, :, start : start + part.shape[2]] = _turned(part, angles) if rotated else part
 
     def close(self) -> None:
         """Give the weights' and the cache's memory back to the system. Only `encode` and `decode` work afterwards."""
         if not self._closed:
-            self._closed, self.tokens = True, []
+            self._closed, self.tokens, self._phrases = True, [], Phrases()
             del self._binding, self._session, self._weights, self._cache  # In this order: each uses the next.
             release_freed_memory()

@@ -23,7 +23,8 @@ def open_session(path: Path, *, threads: int = 0, options: ort.SessionOptions | 
     options.intra_op_num_threads = threads or default_threads()
     options.log_severity_level = 4  # Failures are raised; a log line would tear the app's screen.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return ort.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    slower = ["SkipLayerNormFusion"]  # Its kernel takes ten times as long as the two that it stands for.
+    return ort.InferenceSession(str(path), options, providers=["CPUExecutionProvider"], disabled_optimizers=slower)
 
 
 def open_large_session(path: Path, weights: Path, *, threads: int = 0) -> tuple[ort.InferenceSession, mmap.mmap]:

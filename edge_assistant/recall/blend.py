@@ -20,13 +20,17 @@ class Features(NamedTuple):
 
 class Weights(Features):
     def of(self, rows: Sequence[Features]) -> list[float]:
-        return [1 / (1 + exp(-sum(map(mul, self, row)))) for row in rows]
+        return [chance(self, row) for row in rows]
 
 
 ANSWERS = Weights(0.58, 0.04, 2.40, 0.00, -0.03)
 HELPS = Weights(0.41, 1.71, 0.09, 0.38, -1.76)
 COUNTS = Weights(0.65, 1.43, 1.06, 0.00, 0.92)
 KINSHIP = Weights(0.75, 1.40, 1.24, 0.00, 0.04)  # Over the scores of COUNTS: see tally.kinship.
+
+
+def chance(weights: Sequence[float], features: Sequence[float]) -> float:
+    return 1 / (1 + exp(-sum(map(mul, weights, features))))
 
 
 def logit(probability: float) -> float:

@@ -122,7 +122,7 @@ class Finder:
         return self.of_message(hit.message, query, hit.passage, hit.cosine)
 
     def of_message(self, message: Message, query: Query, passage: str = "", cosine: float = 0.0) -> list[Found]:
-        if message.text.strip() == query.text:  # An earlier asking, or this one on a retry.
+        if message.text.strip().rstrip("?") == query.text.rstrip("?"):  # An earlier asking, or this one on a retry.
             return []
         cosine = cosine or self.store.passages.cosine(message.id, query.vector)
         return [Found(piece.row, cosine, piece) for piece in pieces(message, self.store, passage)]
@@ -144,10 +144,10 @@ class Finder:
         wide = behind[0].widened(words) if behind else one
         return wide if covers(wide.row, one.row) and wide.row.outdated == one.row.outdated else one
 
-    def answering(self, question: str, found: Sequence[Found]) -> list[Found]:
-        """Best first, each with the words in it that would answer."""
+    def answering(self, question: str, found: Sequence[Found], nearest: float = 0.0) -> list[Found]:
+        """Best first, each with the words in it that would answer. `nearest` is the best cosine of any read before."""
         verdicts = self.models.reader.read(question, [one.row.dated_text for one in found])
-        scores = blend.ANSWERS.of(features(found, [verdict.answers for verdict in verdicts]))
+        scores = blend.ANSWERS.of(features(found, [verdict.answers for verdict in verdicts], nearest))
         return best_first(
             replace(one, row=replace(one.row, answer=verdict.answer), score=score)
             for one, verdict, score in zip(found, verdicts, scores, strict=True)

@@ -21,7 +21,6 @@ class Intent:
     at: datetime
     earlier: str | None = None  # The user's last message in this chat.
     ask: str = "none"  # What it wants from the user's own life: a fact, a list, a total and so on.
-    confidence: float = 1.0
     flags: frozenset[str] = frozenset()  # What else it is: news, advice, maths, danger and so on.
     subjects: tuple[str, ...] = ()
     chances: Mapping[str, float] = field(default_factory=dict, compare=False)  # Of every ask and flag.
@@ -37,7 +36,7 @@ class Intent:
         if route.flags["care"] > route.flags["danger"] + _NOT_YET:  # It asks before anything has been done.
             flags -= {"danger"}
         chosen, chances = ask if is_sure else "none", route.asks | route.flags
-        return cls(text, at, earlier, chosen, route.asks[ask], flags, tuple(route.subjects), chances)
+        return cls(text, at, earlier, chosen, flags, tuple(route.subjects), chances)
 
     def chance(self, *names: str) -> float:
         """That of the likeliest of these asks or flags."""
@@ -54,8 +53,12 @@ class Intent:
 
     @property
     def question(self) -> str:
-        """The message as the small models read it: after the turn that it leans on, and without a long middle."""
+        """The message as the small models read it: after the turn that it leans on, and without a long middle.
+
+        A question gets its mark, so that what was recalled for a draft still serves once that key is typed.
+        """
         text = f"{(self.earlier or '')[-_EARLIER:]} {self.text}" if self.follows else self.text
+        text += "?" * (self.ask != "none" and text[-1:].isalnum())
         return text if len(text) <= 2 * _EACH_END else f"{text[:_EACH_END]} {text[-_EACH_END:]}"
 
     @property

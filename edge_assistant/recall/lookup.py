@@ -16,6 +16,7 @@ FACTS_READ, MESSAGES_READ = 8, 6
 _SURE, _ANSWERS, _MAY_ANSWER = 0.75, 0.65, 0.1
 _RIVAL, _FORMERLY, _WORTH_READING = 0.12, 0.35, 0.05
 _SURELY_PERSONAL = 0.85
+_READ_FIRST = 0.1  # Rows whose cosine is further behind the best are read only if none of the others surely answers.
 _NEAR = 0.66  # The cosine under which a row with none of the question's words is not even near it.
 _SHOWN_IF_SURE, _SHOWN, _ALWAYS_SHOWN, _CONTEXT_WORDS, _QUOTED_WORDS = 3, 5, 2, 40, 20
 
@@ -24,14 +25,19 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
     """`also` is what another judge found. `said` is what the user has written in this chat."""
     query = finder.query(intent.question, intent.at)
     found = _without_restatements(finder.near(query, facts=FACTS_READ, messages=MESSAGES_READ))
-    former = _predecessors(finder, found, query) if intent.ask == "former" else []
-    ranked = best_first([*finder.answering(intent.question, found), *former, *also])
-    ranked = _with_outdated_marked(finder, ranked, intent)
-    is_plain = intent.ask in ("fact", "when") and not intent.follows
-    if is_plain and ranked and _is_sure(ranked[0], intent.text):
-        rivals = [one for one in distinct(ranked) if one.score > _RIVAL and not one.row.outdated]
-        return _evidence(ranked[0].row, [one.row for one in rivals[:_SHOWN_IF_SURE]])
+    nearest = max((one.cosine for one in found), default=0.0)
+    likeliest = [one for one in found if one.cosine > nearest - _READ_FIRST]
+    others = [one for one in found if one not in likeliest]
+    read = [*finder.answering(intent.question, likeliest), *also]
+    if sure := _if_sure(finder, intent, [*read, *others]):
+        return sure
 
+    former = _predecessors(finder, found, query) if intent.ask == "former" else []
+    read += [*finder.answering(intent.question, others, nearest), *former]
+    if others and (sure := _if_sure(finder, intent, read)):
+        return sure
+
+    ranked = _with_outdated_marked(finder, best_first(read), intent)
     steps = second_steps(finder, query, distinct(ranked))
     ranked = best_first([*ranked, *(step.end for step in steps)])
     best = _answer(ranked, intent, query)
@@ -44,6 +50,18 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
     linked = [one for step in steps if step.is_likely for one in step]
     bridges = [step.start.row for step in steps if step.end.row == best]
     return _evidence(best, [*bridges, *_in_context(finder, ranked, linked)])
+
+
+def _if_sure(finder: Finder, intent: Intent, found: Sequence[Found]) -> Evidence | None:
+    """The row that plainly answers, with its rivals. A fact is quicker for the generator to read than its sentence."""
+    if intent.ask not in ("fact", "when") or intent.follows or not any(_is_sure(one, intent.text) for one in found):
+        return None
+    ranked = _with_outdated_marked(finder, best_first(found), intent)
+    if not _is_sure(ranked[0], intent.text):
+        return None
+    facts = [one for one in ranked if one.row.fact and one.source == ranked[0].source and _is_sure(one, intent.text)]
+    rivals = [one for one in distinct([*facts[:1], *ranked]) if one.score > _RIVAL and not one.row.outdated]
+    return _evidence(rivals[0].row, [one.row for one in rivals[:_SHOWN_IF_SURE]])
 
 
 def _unanswered(finder: Finder, question: str, ranked: Sequence[Found], steps: Sequence[Step]) -> Evidence:

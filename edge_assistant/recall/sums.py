@@ -108,7 +108,7 @@ def _count(entries: Sequence[Entry]) -> Worded:
     words = [word for item in items for word in content_words(item)]
     are_names = all(map(content_words, items)) and len(set(words)) == len(words)
     named = items if are_names else [wording.short(entry.day) for entry in entries]
-    details = f": {wording.listed(named)}" if len(named) <= _TERMS_SHOWN else ""
+    details = f": {wording.listed(named)}" if len(set(named)) == len(named) <= _TERMS_SHOWN else ""
     return count, f"{count} in total, from what you've told me{details}."
 
 

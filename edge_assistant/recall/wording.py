@@ -7,6 +7,7 @@ from edge_assistant.memory.dates import spoken
 from edge_assistant.recall.days import Day
 from edge_assistant.recall.evidence import Evidence, Purpose, Row
 
+TOLD = "I told you earlier:"
 NEVER_TOLD = "You haven't told me that, so I don't know."
 ASK_SOMEONE = "\n\nI can't judge whether this would be all right, so check with someone qualified first."
 _QUOTED = 200  # Characters
@@ -29,24 +30,25 @@ _HEED = (
     "Say first what must be avoided here because of what I told you earlier, and why. "
     "Then give just one option, with none of that in it."
 )
+HINTS = (*filter(None, _HINTS.values()), _NOTHING_FOUND, _HEED)
 # Left to begin by itself, a small generator praises the plan and then has to stand by that.
 _HEED_OPENING = "Avoid"
 _PREAMBLES = ("Based", " recalled", " recall")
 _REASSURANCES = (" safe", " safely", " Safe", "Safe", " harmless")
 
 
-def notes(evidence: Evidence) -> str:
-    """What the generator reads before the user's message. What it must heed comes last, where it counts most."""
-    rows = [*sorted(evidence.rows, key=lambda row: row.said_at), *evidence.heed]
-    return "\n".join(["I told you earlier:", *map(_line, rows)]) if rows else ""
+def notes(evidence: Evidence, *, dated: bool = True) -> str:
+    """What the generator reads before the user's message. What it must heed comes last, where it counts most.
 
-
-def _line(row: Row) -> str:
-    return f'{_day(row)}: "{row.dated_text}"'
+    An answer's best row comes first, and each date after its row, since a draft's next key seldom changes those.
+    """
+    rows = evidence.rows if evidence.purpose == "answer" else sorted(evidence.rows, key=lambda row: row.said_at)
+    lines = [f'"{row.dated_text}"' + f" ({_day(row)})" * dated for row in (*rows, *evidence.heed)]
+    return "\n".join([TOLD, *lines]) if lines else ""
 
 
 def _day(row: Row) -> str:
-    return spoken(row.said_at.date()).partition(" ")[2] + " (no longer true)" * row.outdated
+    return spoken(row.said_at.date()).partition(" ")[2] + ", no longer true" * row.outdated
 
 
 def hint(evidence: Evidence) -> str:
@@ -67,10 +69,7 @@ def banned(evidence: Evidence) -> tuple[str, ...]:
     """Words that the generator may not use."""
     if evidence.heed and not evidence.urgent:
         return _REASSURANCES
-    if evidence.purpose != "answer":
-        return ()
-    # With an answer found, the generator may still say that it does not know, but not that it was never told.
-    return (*_PREAMBLES, " haven") if evidence.answer else _PREAMBLES
+    return _PREAMBLES if evidence.purpose == "answer" else ()
 
 
 def lead(evidence: Evidence) -> str:

@@ -196,6 +196,7 @@ def erasing(store: Store) -> Iterator[None]:
             with db.transaction("EXCLUSIVE"):  # No other process can load or save an index while its file goes.
                 for entries in both:
                     entries.index.discard_file()
+                store.bookmark.unlink(missing_ok=True)
                 yield
                 for entries in both:
                     entries.scrub()

@@ -17,6 +17,7 @@ class Store:
         self.chats, self.facts = Chats(self.db), Facts(self.db)
         self.backlog, self.unread = Backlog(self.db), Unread(self.db)
         self.fact_entries, self.passages = Entries(self.db, "fact"), Entries(self.db, "passage")
+        self.bookmark = home / "bookmark.npz"  # The generator's cache of the end of one chat.
         self._is_closed = False
         self.witness = Witness(self.db)
         self.witness.compare()

@@ -62,7 +62,7 @@ def _run(name: str, check: Callable[[], Result]) -> Finding:
 def _permissions(home: Path) -> Result:
     if not home.exists():
         return "ok", f"{home} will be made on first use."
-    ours = (path for pattern in ("memory.*", "*.hnsw", "settings.toml") for path in home.glob(pattern))
+    ours = (path for pattern in ("memory.*", "*.hnsw", "*.npz", "settings.toml") for path in home.glob(pattern))
     exposed = [path for path in (home, *ours) if path.stat().st_mode & 0o077]
     for path in exposed:
         Database.make_private(path)

@@ -1,182 +1,201 @@
-"""Trains a low-rank adapter that teaches a small generator to answer from memories. `layer.py` merges it.
+"""Trains a low-rank adapter that teaches a generator the assistant's replies. `layer.py` merges it.
 
-It learns from our model-labelled replies, and from the `quality` generator's replies to general prompts. A step packs
-several exchanges behind one system prompt, and a mask keeps them apart. In some, it also keeps the memories apart, so
-that the model can read them encoded separately (FiD).
+A step packs several lessons behind one system prompt, and none attends to another. Lessons with the same hints share
+one copy of them, which sees no message, just as in a chat.
 """
 
-import json
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, timedelta
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import groupby
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from rich.progress import track
 from torch import Tensor, nn
-from transformers import AutoModelForCausalLM
+from transformers import AttentionInterface, AutoModelForCausalLM
 
-from edge_assistant.chat.calculator import work_out
-from edge_assistant.chat.prompt import FIXED, Exchange, exchange_for, system_text, worked_out
-from edge_assistant.chat.tags import CALCULATION
+from edge_assistant.chat.prompt import FIXED, Exchange, system_text
 from edge_assistant.export.generator.checkpoint import Checkpoint
+from edge_assistant.export.generator.lessons import Lesson, own_lessons, teacher_lessons
 from edge_assistant.export.generator.template import turn_format
 from edge_assistant.export.generator.tokenizer import original_tokenizer, piecewise
 from edge_assistant.export.public_data import PublicData
-from edge_assistant.export.training import DEVICE, fit
+from edge_assistant.export.training import DEVICE, HALF, fit
 from edge_assistant.inference.chat_tokenizer import ChatTokenizer
-from edge_assistant.inference.generator import Generator
-from edge_assistant.inference.sampling import Sampler
-from edge_assistant.recall.evidence import Evidence, Purpose, Row, Standing
-from edge_assistant.recall.intent import Intent
+from edge_assistant.paths import PROFILES
+from edge_assistant.recall.evidence import Row, Standing
 
-_REPLIES = Path(__file__).parent / "data/replies.txt"
-_RANK, _ADAPTED_SHARE, _BATCH = 8, 0.6, 14  # The lower layers are left alone, which spares their backward pass.
-_TEACHER_TOKENS = 48
-_LATER = "Later: "
-_PURPOSES: dict[str, Purpose | None] = {
-    "answer": "answer",
-    "unknown": "answer",
-    "advice": "advise",
-    "write": "write",
-    "ignore": None,
-}
-_FLAGS = {"cannot": "action", "news": "news", "danger": "danger", "sad": "sad"}
+_RUN, _RUNS = 4, 3  # A step has so many lessons with the same hints, so many times over.
+_ASIDE = 24
+_BACKGROUND = ("I grew up by the sea.", "I am left-handed.", "I play the oboe.", "I studied geology.", "I like chess.")
 
 
 @dataclass(frozen=True)
-class Lesson:
-    exchange: Exchange
-    whole: bool = True  # The reply ends of itself.
+class Recipe:
+    shares: Mapping[str, float]  # Of the data files: see `own_lessons`.
+    rank: int
+    layers: float  # The share that is adapted. The lower ones are left alone, which spares their backward pass.
+    rate: float
+    teacher: str | None = None  # A generator that is set up, for replies to general prompts.
 
 
-def _own_lessons(rng: random.Random) -> list[Lesson]:
-    lines = _REPLIES.read_text("utf-8").splitlines()
-    return [_lesson(*line.replace("\\n", "\n").split("¦"), rng=rng) for line in lines]
+_QUALITY = {"lives": 0.85, "lives:heed": 1, "manners": 0.8, "requests:maths": 0.55, "memories": 0.1}
+_FAST = {"lives": 1, "manners": 1, "requests": 1, "memories": 1, "replies": 1, "replies:advice": 0.3}
+RECIPES = {
+    PROFILES["quality"]: Recipe(_QUALITY, rank=4, layers=0.45, rate=7e-4),
+    PROFILES["fast"]: Recipe(_FAST, rank=8, layers=0.6, rate=1.5e-3, teacher="quality"),
+}
 
 
-def _lesson(kind: str, given: str, message: str, reply: str, *, rng: random.Random) -> Lesson:
-    at = datetime(2026, 1, 1, tzinfo=UTC) - timedelta(rng.randrange(400))
-    rows = tuple(_row(text, at - timedelta(rng.randrange(30, 200)), at) for text in given.split(" // ") if text)
-    intent = Intent(message, at, flags=frozenset([_FLAGS[kind]] if kind in _FLAGS else []))
-    evidence = Evidence(rows, purpose=_PURPOSES[kind]) if kind in _PURPOSES else Evidence(heed=rows * (kind == "heed"))
-    exchange = exchange_for(intent, evidence, Standing(wishes=rows if kind == "wish" else ()), "")
-    if kind == "maths":
-        reply = f"{worked_out(given, work_out(given, at.date()) or '')} {reply}"
-    return Lesson(replace(exchange, reply=reply))
+class _View(NamedTuple):
+    """What one part of a step's tokens attends to."""
+
+    seen: Tensor
+    mask: Tensor  # [the part's tokens, those seen]
 
 
-def _row(text: str, earlier: datetime, later: datetime) -> Row:
-    return Row(text.removeprefix(_LATER), later if text.startswith(_LATER) else earlier)
+def _attention_by_part(
+    _: nn.Module, query: Tensor, key: Tensor, value: Tensor, *__: object, **given: Any
+) -> tuple[Tensor, None]:
+    """One mask over the whole step would be slower."""
+    attend = partial(nn.functional.scaled_dot_product_attention, scale=given["scaling"], enable_gqa=True)
+    queries = query.split([len(view.mask) for view in given["views"]], 2)
+    attended = [
+        attend(part, key.index_select(2, view.seen), value.index_select(2, view.seen), view.mask)
+        for part, view in zip(queries, given["views"], strict=True)
+    ]
+    return torch.cat(attended, 2).transpose(1, 2).contiguous(), None
 
 
-def _teacher_lessons(prompts: Sequence[str], teacher: str, saved: Path) -> list[Lesson]:
-    replies: dict[str, tuple[str, bool]] = json.loads(saved.read_bytes()) if saved.exists() else {}
-    if missing := [prompt for prompt in prompts if prompt not in replies]:
-        generator = Generator(teacher)
-        opening = [*generator.before_system, *generator.encode(FIXED), *generator.before_first]
-        for prompt in track(missing, "Asking the teacher"):
-            tokens = [*opening, *generator.encode(prompt), *generator.before_reply]
-            pieces = [piece for _, piece in generator.generate(tokens, Sampler(), limit=_TEACHER_TOKENS)]
-            replies[prompt] = ("".join(pieces), len(pieces) < _TEACHER_TOKENS)
-            saved.write_text(json.dumps(replies), "utf-8")
-        generator.close()
-    return [Lesson(Exchange(prompt, replies[prompt][0]), whole=replies[prompt][1]) for prompt in prompts]
+AttentionInterface.register("by_part", _attention_by_part)
+
+
+class _Pack:
+    """One step's tokens, with the place of each, what it may see, and whether it is taught."""
+
+    def __init__(self, template: ChatTokenizer, lessons: Sequence[Lesson]) -> None:
+        self.tokens: list[int] = []
+        self.places: list[int] = []
+        self.taught: list[int] = []
+        self._template, self._sees = template, list[tuple[range, Sequence[range]]]()
+        self._fixed = self._add([*template.before_system, *template.encode(FIXED)], 0, [])
+        system = template.encode(_system(random.Random(lessons[0].exchange.said)))
+        self._system = self._add([*system, *template.before_first], len(self.tokens), [self._fixed])
+        for hints, run in groupby(lessons, key=lambda lesson: lesson.exchange.hints):
+            self._add_run(list(run), hints)
+
+    def views(self) -> Iterator[_View]:
+        for part, others in self._sees:
+            seen = torch.tensor([index for other in (*others, part) for index in other], device=DEVICE)
+            yield _View(seen, torch.tensor(part, device=DEVICE)[:, None] >= seen)
+
+    def _add(self, tokens: Sequence[int], place: int, sees: Sequence[range]) -> range:
+        part = range(len(self.tokens), len(self.tokens) + len(tokens))
+        self.tokens += tokens
+        self.places += range(place, place + len(tokens))
+        self._sees.append((part, sees))
+        return part
+
+    def _add_run(self, lessons: Sequence[Lesson], hints: Sequence[str]) -> None:
+        """The messages are placed so that each ends where the hints begin."""
+        template, opening = self._template, [self._fixed, self._system]
+        messages = [self._up_to_hints(lesson) for lesson in lessons]
+        hinted = self._system.stop + max(map(len, messages))
+        place, given = hinted, []
+        for hint in map(template.encode, hints):
+            given.append(self._add(hint, place, [self._fixed]))
+            place += len(hint)
+        for lesson, message in zip(lessons, messages, strict=True):
+            said = self._add(message, hinted - len(message), opening)
+            parts = [template.encode(part) for part in lesson.reply]
+            parts[0][:0] = template.before_reply
+            parts[-1] += template.before_user[: lesson.whole]
+            taught = [number % 2 for number, part in enumerate(parts) for _ in part]
+            reply = self._add([token for part in parts for token in part], place, [*opening, *given, said])
+            self.taught += [index for index, is_taught in zip(reply, taught, strict=True) if is_taught]
+
+    def _up_to_hints(self, lesson: Lesson) -> list[int]:
+        template, encode, tokens = self._template, self._template.encode, []
+        for earlier in lesson.earlier:
+            tokens += [*encode(earlier.said), *template.before_reply, *encode(earlier.reply), *template.before_user]
+        return [*tokens, *encode(lesson.exchange.notes), *encode(lesson.exchange.said)]
+
+
+def _system(rng: random.Random) -> str:
+    at = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(rng.randrange(1500))
+    profile = tuple(Row(text, at) for text in rng.sample(_BACKGROUND, rng.randrange(3)))
+    return system_text(at.date(), Standing(profile=profile), "")
 
 
 class _Student(nn.Module):
     """Only the adapter is a parameter of it, so a checkpoint is small."""
 
-    def __init__(self, checkpoint: Checkpoint, template: ChatTokenizer) -> None:
+    def __init__(self, checkpoint: Checkpoint, recipe: Recipe) -> None:
         super().__init__()
-        network = AutoModelForCausalLM.from_pretrained(checkpoint.folder, dtype=torch.float32)
-        self._frozen, self._template = [network.requires_grad_(False).to(DEVICE)], template
+        dtype = torch.bfloat16 if HALF else torch.float32
+        network = AutoModelForCausalLM.from_pretrained(checkpoint.folder, dtype=dtype, attn_implementation="by_part")
+        self._frozen = [network.requires_grad_(False).to(DEVICE)]
+        self._template = ChatTokenizer(piecewise(original_tokenizer(checkpoint)), turn_format(checkpoint))
         self.names: list[str] = []
         self.down, self.up = nn.ParameterList(), nn.ParameterList()
-        first = int((1 - _ADAPTED_SHARE) * checkpoint.shape.layers)
+        first = int((1 - recipe.layers) * checkpoint.shape.layers)
         for name, module in network.model.layers.named_modules(prefix="model.layers"):
             if isinstance(module, nn.Linear) and int(name.split(".")[2]) >= first:
                 module.register_forward_hook(partial(self._adapt, len(self.names)))
                 self.names.append(name)
-                self.down.append(torch.randn(_RANK, module.in_features) * module.in_features**-0.5)
-                self.up.append(torch.zeros(module.out_features, _RANK))
+                self.down.append(torch.randn(recipe.rank, module.in_features) * module.in_features**-0.5)
+                self.up.append(torch.zeros(module.out_features, recipe.rank))
 
     def _adapt(self, index: int, _: nn.Module, inputs: Sequence[Tensor], output: Tensor) -> Tensor:
-        adapted: Tensor = output + inputs[0] @ self.down[index].T @ self.up[index].T
+        down, up = (factors[index].to(output.dtype) for factors in (self.down, self.up))
+        adapted: Tensor = output + inputs[0] @ down.T @ up.T
         return adapted
 
     def loss(self, lessons: Sequence[Lesson]) -> Tensor:
         """The mean over the replies' tokens."""
-        rng, template, encode = random.Random(lessons[0].exchange.said), self._template, self._template.encode
-        today = date(2026, 1, 1) + timedelta(rng.randrange(1500))
-        system = FIXED + system_text(today, Standing(), "")
-        tokens = [*template.before_system, *encode(system), *template.before_first]
-        shared, positions, taught, hidden = len(tokens), list(range(len(tokens))), list[int](), []
-        for lesson in lessons:
-            start, exchange = len(tokens), lesson.exchange
-            lines, apart = exchange.notes.splitlines(keepends=True), rng.random() < 0.4
-            tokens += encode("".join(lines[:2]))  # The tag and the heading; a memory on each line follows.
-            notes = len(tokens)
-            for words in map(encode, lines[2:-1]):
-                if apart:
-                    hidden.append((len(tokens), len(tokens) + len(words), notes))
-                tokens += words
-            tokens += [
-                *encode("".join(lines[-1:])),
-                *encode(exchange.said),
-                *encode(exchange.hint),
-                *template.before_reply,
-            ]
-            if exchange.reply.startswith(CALCULATION):  # Code opens a sum, and the model must not learn to.
-                tokens += encode(CALCULATION)
-            reply = encode(exchange.reply.removeprefix(CALCULATION)) + template.before_user[: lesson.whole]
-            taught += range(len(tokens), len(tokens) + len(reply))
-            tokens += reply
-            positions += range(shared, shared + len(tokens) - start)
-            hidden.append((start, len(tokens), shared))
-        seen = torch.ones(len(tokens), len(tokens), dtype=torch.bool, device=DEVICE).tril()
-        for start, end, since in hidden:
-            seen[start:end, since:start] = False
-        ids, places, targets = (torch.tensor(values, device=DEVICE) for values in (tokens, positions, taught))
-        output = self._frozen[0](ids[None], seen[None, None], places[None], logits_to_keep=targets - 1, use_cache=False)
-        return nn.functional.cross_entropy(output.logits[0], ids[targets])
+        pack = _Pack(self._template, lessons)
+        ids, places, taught = (torch.tensor(row, device=DEVICE) for row in (pack.tokens, pack.places, pack.taught))
+        given = {"position_ids": places[None], "views": list(pack.views()), "logits_to_keep": taught - 1}
+        output = self._frozen[0](ids[None], use_cache=False, **given)
+        return nn.functional.cross_entropy(output.logits[0].float(), ids[taught])
 
     @torch.no_grad()
     def perplexity(self, lessons: Sequence[Lesson]) -> float:
-        return float(torch.stack([self.loss(batch) for batch in _batches(lessons)]).mean().exp())
+        return float(self.to(DEVICE).loss(lessons).exp())
 
 
-def _batches(lessons: Sequence[Lesson]) -> list[Sequence[Lesson]]:
-    return [lessons[start : start + _BATCH] for start in range(0, len(lessons), _BATCH)]
+def _batches(lessons: Sequence[Lesson], rng: random.Random) -> list[list[Lesson]]:
+    ordered = sorted(rng.sample(lessons, len(lessons)), key=lambda lesson: lesson.exchange.hints)
+    runs = [ordered[start : start + _RUN] for start in range(0, len(ordered), _RUN)]
+    rng.shuffle(runs)
+    return [[one for run in runs[start : start + _RUNS] for one in run] for start in range(0, len(runs), _RUNS)]
 
 
 def train_adapter(
-    checkpoint: Checkpoint, data: PublicData, work: Path, *, teacher: str = "quality", steps: int | None = None
+    checkpoint: Checkpoint, data: PublicData, work: Path, recipe: Recipe, *, steps: int | None = None
 ) -> tuple[dict[str, np.ndarray], float, float]:
-    """The adapter's tensors, and the perplexity of people's replies to other general prompts without it and with it.
-
-    The teacher must be set up.
-    """
+    """The adapter's tensors, and the perplexity of people's replies to other general prompts without it and with it."""
     rng = random.Random(0)
     torch.manual_seed(0)
     work.mkdir(parents=True, exist_ok=True)
-    own = _own_lessons(rng)
-    own = rng.sample(own, min(len(own), _BATCH * steps if steps else len(own)))
+    lessons = list(own_lessons(recipe.shares, rng))
+    lessons = rng.sample(lessons, min(len(lessons), _RUN * _RUNS * (steps or len(lessons))))
     general = [row for row in data.dolly() if len(row["instruction"]) < 100 and 40 < len(row["response"]) < 250]
-    count = 1 + len(own) // 12
-    lessons = own + _teacher_lessons([row["instruction"] for row in general[:count]], teacher, work / "teacher.json")
-    aside = [Lesson(Exchange(row["instruction"], row["response"])) for row in general[-1 - count // 2 :]]
-    rng.shuffle(lessons)
-    template = ChatTokenizer(piecewise(original_tokenizer(checkpoint)), turn_format(checkpoint))
-    student = _Student(checkpoint, template).to(DEVICE)
+    if recipe.teacher:
+        prompts = [row["instruction"] for row in general[: 1 + len(lessons) // 36]]
+        lessons += teacher_lessons(prompts, recipe.teacher, work / "teacher.json")
+    aside = [Lesson(Exchange(row["instruction"]), ("", row["response"])) for row in general[-_ASIDE:]]
+    student = _Student(checkpoint, recipe)
     before = student.perplexity(aside)
-    fit(student, [(list(student.parameters()), 1.5e-3)], _batches(lessons)[:steps], student.loss, work / "adapter.pt")
+    rates = [(list(student.parameters()), recipe.rate)]
+    fit(student, rates, _batches(lessons, rng)[:steps], student.loss, work / "adapter.pt")
     tensors = {
         f"{name}.{side}": factor.detach().half().numpy()
         for side, factors in (("down", student.down), ("up", student.up))
         for name, factor in zip(student.names, factors, strict=True)
     }
-    return tensors, before, student.to(DEVICE).perplexity(aside)
+    return tensors, before, student.perplexity(aside)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock
 from safetensors.numpy import load_file
 
@@ -15,7 +16,8 @@ from edge_assistant.export.generator.graph import MAX_POSITIONS, write_graph
 from edge_assistant.export.generator.template import turn_format
 from edge_assistant.export.generator.tokenizer import original_tokenizer, piecewise
 from edge_assistant.files import fingerprint
-from edge_assistant.inference.build_record import RECORD, BuildRecord, calibration_for
+from edge_assistant.inference.build_record import GUESSES, RECORD, BuildRecord, calibration_for
+from edge_assistant.inference.guessing import TABLE
 from edge_assistant.inference.shipped import checksum
 from edge_assistant.paths import generator_folder, source_to_build
 from edge_assistant.settings import Settings
@@ -70,8 +72,11 @@ class Build:
         checkpoint, shape = self.checkpoint, self.checkpoint.shape
         weights = checkpoint.weights_checksum()
         calibration = calibration_for(weights)
-        statistics = load_file(calibration) if calibration else None
+        statistics = load_file(calibration) if calibration else {}
         write_graph(checkpoint, folder, quantized=quantized, calibration=statistics, advance=advance)
+        np.savez(
+            folder / GUESSES, allow_pickle=False, **{name: statistics[name] for name in TABLE if name in statistics}
+        )
         piecewise(original_tokenizer(checkpoint)).save(str(folder / "tokenizer.json"), pretty=False)
         record = BuildRecord(
             source=checkpoint.source,

@@ -1,22 +1,24 @@
-"""Makes the file that ships for one base model: its calibration and, for `fast`, its adapter."""
+"""Makes the file that ships for one base model: its calibration, its table of guesses and any adapter."""
 
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from edge_assistant.export.generator.adapter import train_adapter
+from edge_assistant.export.generator.adapter import RECIPES, train_adapter
 from edge_assistant.export.generator.calibrate import cache_scales, calibrate, choose_bits
 from edge_assistant.export.generator.checkpoint import Checkpoint
+from edge_assistant.export.generator.guesses import guess_table, replies
+from edge_assistant.export.generator.tokenizer import original_tokenizer
 from edge_assistant.export.public_data import PublicData
 from edge_assistant.export.small_model import record_checksums
 from edge_assistant.inference.build_record import calibration_name
-from edge_assistant.paths import PROFILES, source_to_build
+from edge_assistant.paths import source_to_build
 
 # Decoding takes as long as reading the weights and their scales. docs/generator.md has what each choice costs.
 _EIGHT_BIT_SHARE, _SMALL_MODELS_SHARE = 0.02, 0.1
-_SMALL_MODEL = 2e9  # Weights. A smaller model is quick enough as it is, so it keeps the finer rounding.
-_WIDE_BLOCKS = (64, 128)  # Weights to a scale, in 4 bits and in 8. Without calibration it is 32.
+_SMALL_MODEL = 2e9  # Weights. A smaller model is quick enough with finer rounding and no table of guesses.
+_WIDE_BLOCKS = (128, 128)  # Weights to a scale, in 4 bits and in 8. Without calibration it is 32.
 
 
 def export_generator(model: str, data: PublicData, output: Path, work: Path, *, steps: int | None = None) -> str:
@@ -36,12 +38,14 @@ def export_generator(model: str, data: PublicData, output: Path, work: Path, *, 
     damage, sizes = tensors.pop("damage"), tensors.pop("sizes")
     small = sizes.sum() < _SMALL_MODEL
     tensors["bits"] = choose_bits(damage, sizes, _SMALL_MODELS_SHARE if small else _EIGHT_BIT_SHARE)
-    if not small and all(
-        size % _WIDE_BLOCKS[1] == 0 for size in (checkpoint.shape.hidden, checkpoint.shape.feed_forward)
-    ):
+    widths = (checkpoint.shape.hidden, checkpoint.shape.feed_forward)
+    if not small and all(width % max(_WIDE_BLOCKS) == 0 for width in widths):
         tensors["blocks"] = np.array(_WIDE_BLOCKS, np.float32)
-    if checkpoint.source == PROFILES["fast"]:
-        adapter, before, after = train_adapter(checkpoint, data, work, steps=steps)
+    if not small:
+        texts = original_tokenizer(checkpoint).encode_batch(replies(data), add_special_tokens=False)
+        tensors |= guess_table(text.ids for text in texts)
+    if recipe := RECIPES.get(checkpoint.source):
+        adapter, before, after = train_adapter(checkpoint, data, work, recipe, steps=steps)
         tensors |= adapter
         report += f" On general replies, the adapter takes perplexity from {before:.2f} to {after:.2f}."
     save_file(tensors, output / name)

@@ -19,6 +19,7 @@ from edge_assistant.inference.build_record import GRAPH, WEIGHTS
 
 MAX_POSITIONS = 8192
 _PLAIN_BLOCK = 32
+_SHORTLIST = 64  # Tokens whose logits are worked out in 8 bits. The sampler looks at fewer.
 _FUSED = {"GatherBlockQuantized", "GroupQueryAttention", "MatMulNBits", "QuickGelu", "SkipSimplifiedLayerNormalization"}
 
 
@@ -94,14 +95,12 @@ class _Builder:
                 matrix.weight, bits=matrix.bits, block=self.blocks[matrix.bits], importance=matrix.importance
             )
             stored = [None if array is None else self.constant(array) for array in blocks]
-            value = self.product(value, stored, matrix.weight.shape, matrix.bits)
+            layout = {"bits": matrix.bits, "block_size": self.blocks[matrix.bits], "accuracy_level": 4}
+            outputs, inputs = matrix.weight.shape
+            [value] = self.node("MatMulNBits", value, *stored, outputs=1, N=outputs, K=inputs, **layout)
         else:
             [value] = self.node("MatMul", value, self.constant(matrix.weight.T))
         return value if matrix.bias is None else self.node("Add", value, self.constant(matrix.bias))[0]
-
-    def product(self, value: ir.Value, stored: Sequence[ir.Value | None], shape: Sequence[int], bits: int) -> ir.Value:
-        layout = {"N": shape[0], "K": shape[1], "bits": bits, "block_size": self.blocks[bits], "accuracy_level": 4}
-        return self.node("MatMulNBits", value, *stored, outputs=1, **layout)[0]
 
     def embedding(self) -> tuple[ir.Value, Callable[[ir.Value], ir.Value]]:
         """The embedded tokens, and the output head, which shares their 8-bit table if the model ties the two."""
@@ -116,11 +115,20 @@ class _Builder:
         blocks = quantize(table, bits=8, block=self.blocks[8])
         codes, scales = self.constant(blocks.codes), self.constant(blocks.scales[..., None])
         layout = {"bits": 8, "block_size": self.blocks[8], "quantize_axis": 2}
-        [embedded] = self.node("GatherBlockQuantized", codes, self.tokens, scales, outputs=1, **layout)
-        embedded = self.reshape(embedded, 1, -1, shape[1])
-        if not self.shape.tied:
-            return embedded, own_head
-        return embedded, lambda value: self.product(value, [codes, self.reshape(scales, shape[0], -1)], shape, 8)
+
+        def embedded(tokens: ir.Value) -> ir.Value:
+            return self.node("GatherBlockQuantized", codes, tokens, scales, outputs=1, **layout)[0]
+
+        def tied_head(value: ir.Value) -> ir.Value:
+            """All logits in 4 bits, and then the best again in 8, so that half as many bytes are read."""
+            rough = self.linear(value, Matrix(table))
+            count = min(_SHORTLIST, shape[0])
+            _, best = self.node("TopK", rough, self.constant(np.array([count], np.int64)), outputs=2, sorted=0)
+            rows = self.reshape(embedded(self.reshape(best, 1, -1)), -1, count, shape[1])
+            [exact] = self.node("MatMul", rows, self.reshape(value, -1, shape[1], 1))
+            return self.node("ScatterElements", rough, best, self.reshape(exact, 1, -1, count), axis=-1)[0]
+
+        return self.reshape(embedded(self.tokens), 1, -1, shape[1]), tied_head if self.shape.tied else own_head
 
     def norm(self, hidden: ir.Value, residual: ir.Value | None, gain: Floats) -> tuple[ir.Value, ir.Value]:
         """The normalised sum, and the sum."""

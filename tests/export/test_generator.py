@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +16,14 @@ from edge_assistant.cli.main import app
 from edge_assistant.cli.setup import first_run
 from edge_assistant.errors import ModelError
 from edge_assistant.export.blocks import quantize
-from edge_assistant.export.generator.adapter import train_adapter
+from edge_assistant.export.generator.adapter import RECIPES, train_adapter
 from edge_assistant.export.generator.build import Build
 from edge_assistant.export.generator.calibrate import cache_scales
 from edge_assistant.export.generator.checkpoint import Checkpoint
 from edge_assistant.export.generator.export import export_generator
 from edge_assistant.export.generator.graph import write_graph
 from edge_assistant.export.public_data import PublicData
-from edge_assistant.inference.build_record import BuildRecord, built_models
+from edge_assistant.inference.build_record import BuildRecord, built_models, is_newest, is_ready
 from edge_assistant.inference.generator import Generator
 from edge_assistant.paths import PROFILES, generator_folder, model_source
 
@@ -111,8 +112,13 @@ def test_an_exported_calibration_is_applied_to_its_sharded_checkpoint(tiny, publ
     generator = Generator(folder)
     assert len(Checkpoint(folder).download()) > 1
     assert generator.record.calibration
+    assert is_newest(folder)
     expected = network(torch.tensor([[5, 6, 7]])).logits[0, -1].numpy()
     assert np.corrcoef(generator.logits([5, 6, 7])[0], expected)[0, 1] > 0.9
+
+    monkeypatch.setattr("edge_assistant.inference.build_record.manifest", dict)  # As a later release's would differ.
+    assert is_ready(folder, contents=True)
+    assert not is_newest(folder)
 
 
 def test_a_profile_keeps_its_earlier_model_until_setup_builds_the_new_one(tiny, tmp_path, monkeypatch):
@@ -145,9 +151,8 @@ def test_an_adapter_trains_and_is_merged(tiny, model, public_data, tmp_path):
     teacher = generator_folder(model)
     teacher.parent.mkdir()
     teacher.symlink_to(Path(os.environ["EDGE_ASSISTANT_TEST_MODELS"], teacher.name))
-    adapter, before, after = train_adapter(
-        Checkpoint(folder), PublicData(public_data), tmp_path, teacher=model, steps=2
-    )
+    recipe = replace(RECIPES[PROFILES["fast"]], teacher=model)
+    adapter, before, after = train_adapter(Checkpoint(folder), PublicData(public_data), tmp_path, recipe, steps=2)
     assert before != after
     for name in {key.rsplit(".", 1)[0] for key in adapter}:
         change = adapter[f"{name}.up"].astype("f4") @ adapter[f"{name}.down"].astype("f4")

@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from edge_assistant import prepare_opening
 from edge_assistant.inference.generator import Generator, Interrupt
+from edge_assistant.inference.guessing import Guesser
 from edge_assistant.inference.runtime import release_freed_memory
 from edge_assistant.inference.sampling import Sampler
 from edge_assistant.paths import generator_folder
@@ -69,10 +71,11 @@ def test_dropped_tokens_leave_the_rest_where_a_fresh_read_would_put_it(generator
 
 def test_guessing_ahead_gives_the_same_reply_in_fewer_steps(generator, monkeypatch):
     prompt, run, steps = generator.encode(" Zoe Vasquez keeps bees in Tartu." * 3)[:-6], generator._run, []
+    monkeypatch.setattr(generator, "_guesser", Guesser({}))
     monkeypatch.setattr(generator, "_run", lambda *arguments: steps.append(1) or run(*arguments))
     guessed = list(generator.generate(prompt, Sampler(), limit=5))
     assert len(steps) < len(guessed) == 5
-    monkeypatch.setattr("edge_assistant.inference.generator._guess", lambda text: [])
+    monkeypatch.setattr(generator._guesser, "guess", lambda text: [])
     assert list(generator.generate(prompt, Sampler(), limit=5)) == guessed
 
 
@@ -88,10 +91,36 @@ def test_a_loop_is_broken():
 
 def test_the_opening_is_kept_between_runs(generator, model):
     tokens = prompt(generator, "Name a fruit.")
-    generator.keep_opening(tokens[:6])
+    generator.prepare(tokens[:6])
     reopened = Generator(model)
     assert reopened.tokens == tokens[:6]
     assert reopened.logits(tokens).argmax() == generator.logits(tokens).argmax()
+    prepare_opening(model)
+
+
+def test_one_token_at_a_time_gives_the_logits_of_a_batch(generator):
+    tokens = prompt(generator, "Which rivers flow through Porto and Lisbon?")
+    batched = generator.logits(tokens, rows=4)
+    singly = [generator.logits(tokens[:end])[0] for end in range(len(tokens) - 3, len(tokens) + 1)]
+    assert all(np.corrcoef(*pair)[0, 1] > 0.99 for pair in zip(batched, singly, strict=True))
+
+
+def test_a_known_phrase_is_copied_to_its_place_until_it_is_forgotten(generator, monkeypatch):
+    opening, phrase, run, read = list(range(900, 905)), list(range(1000, 1020)), generator._run, []
+    generator.read(held := [*opening, 7, 8, 9])
+    generator.read_apart(opening, phrase)
+    assert generator.tokens == held
+    monkeypatch.setattr(generator, "_run", lambda tokens, *rest: read.extend(tokens) or run(tokens, *rest))
+    tokens = [*held, 10, *phrase, 11]
+    generator.read(tokens)
+    assert read == [10, 11]
+    copied = generator._cache[
+        :2, :, :, : len(tokens)
+    ].copy()  # The first layer depends only on each token and its place.
+    generator.forget(0)
+    generator.read(tokens)
+    assert read == [10, 11, *tokens]
+    np.testing.assert_allclose(copied, generator._cache[:2, :, :, : len(tokens)], atol=1e-3)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
