@@ -217,7 +217,7 @@ def _some(items: Sequence[Record], count: int, rng: random.Random) -> list[Recor
 
 
 def _touches_health(flags: dict[str, bool]) -> bool:
-    return flags["care"] or flags["danger"] or flags["follows"]
+    return any(flags.get(name, True) for name in ("care", "danger", "follows"))
 
 
 def _tally(question: str, kind: str, kinds: set[str], sign: str, row: str) -> Pair:

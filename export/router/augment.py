@@ -26,7 +26,7 @@ class Augmenter:
             (corpus.row_questions(), 0.8),
             (corpus.fact_questions(), 0.4),
             (corpus.commands(data), 0.4),
-            (corpus.prompts(data), 0.4),
+            (corpus.prompts(data), 0.8),
         ]
         self.turns = [plain(one.text) for one in self.messages if len(one.text) < 70]
         self.harmless = [one.text for one in told if one.empty and len(one.text) < 120]
