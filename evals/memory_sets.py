@@ -8,7 +8,7 @@ from edge_assistant import EdgeAssistantError, Memory, export_file
 from evals.harness import Case, Outcome, cases, day, empty_memory, life
 from evals.patterns import extraction_is_right, found, matches
 
-_SEARCHED = 3
+_SEARCHED, _RECALLED = 3, 4
 
 
 def extraction(name: str) -> Iterator[Outcome]:
@@ -87,6 +87,18 @@ def _backed_up(memory: Memory) -> list[str]:
     export_file(memory, path)
     records = map(json.loads, path.read_bytes().splitlines())
     return [record[key] for record in records for key in ("text", "previous", "title") if record.get(key)]
+
+
+def preferences(name: str) -> Iterator[Outcome]:
+    """Is the message that bears on a request behind one of the first memories that its reply is given?"""
+    for case in cases(name):
+        with empty_memory() as memory:
+            for number, message in enumerate(case["history"]):
+                memory.observe(message, at=day(number))
+            intent = memory.recaller.route(case["request"], day(len(case["history"])))
+            rows = memory.recaller.gather(intent).memories[:_RECALLED]
+            sources = [message.text for row in rows if (message := memory.message(row.message_id))]
+        yield Outcome("", found(case["expect"], sources), f"{case['request']!r} {case['expect']} -> {sources}")
 
 
 def retrieval(name: str) -> Iterator[Outcome]:

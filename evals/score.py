@@ -20,6 +20,7 @@ _WITHOUT_GENERATOR: dict[str, tuple[Callable[[str], Iterator[Outcome]], str]] = 
     "stories": (memory_sets.stories, "cases/stories"),
     "secrets": (memory_sets.secrets, "cases/secrets"),
     "forgetting": (memory_sets.forgetting, "cases/forgetting"),
+    "preferences_validation": (memory_sets.preferences, "data/preferences"),
     "retrieval": (memory_sets.retrieval, "cases/recall"),
     "retrieval_lives": (memory_sets.retrieval, "cases/lives"),
 }

@@ -23,6 +23,7 @@ _MAX_LENGTH = 300  # Characters
 _MAX_BITS = 20_000  # Of a power's result
 _MAX_NUMBER = 1e30
 _COMMON_NUMBERS = [*map(Decimal, (*range(13), 24, 52, 60, 100, 365, 1000)), Decimal("0.5"), Decimal("0.25")]
+_SPELT_DATE = r"""(?<!["'\d])\d\d? [A-Z][a-z]{2,8}( \d{4})?\b"""
 _UNIT_NAMES = {"c": "celsius", "f": "fahrenheit", "st": "stone", "lbs": "pound", "kmh": "kph", "tbs": "tbsp"}
 
 
@@ -30,10 +31,16 @@ class Clock(datetime):
     """A time of day. Its date is only there to count with."""
 
 
+class Interval(timedelta):
+    """The days between two dates, which also knows how many whole years they make."""
+
+    years = 0
+
+
 def work_out(expression: str, today: date) -> str | None:
     """The result in words, or None if the expression is not one that can be worked out."""
     try:
-        tree = ast.parse(_plain(expression[:_MAX_LENGTH]), mode="eval")
+        tree = ast.parse(_plain(expression[:_MAX_LENGTH], today), mode="eval")
         return _worded(_value(tree.body, today)) if len(expression) <= _MAX_LENGTH else None
     except (ArithmeticError, AttributeError, KeyError, RecursionError, SyntaxError, TypeError, ValueError):
         return None
@@ -68,10 +75,12 @@ def _last_place(figure: Decimal) -> Decimal:
     return Decimal(1).scaleb(int(figure.as_tuple().exponent))
 
 
-def _plain(expression: str) -> str:
+def _plain(expression: str, today: date) -> str:
     """As Python writes it, from the ways in which people do."""
     text = expression.strip().translate(str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**"}))
     text = re.sub(r"[$£€¥₹]", "", text)
+    new_year = datetime(today.year, 1, 1)
+    text = re.sub(_SPELT_DATE, lambda day: f'date("{parse(day[0], default=new_year):%Y-%m-%d}")', text)
     text = re.sub(r"""(?<!["'\d])\d\d?:\d\d( ?[ap]m)?""", r'time("\g<0>")', text, flags=re.IGNORECASE)
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
     text = re.sub(r"\b(\d+) hours? (\d+) minutes?\b", r"(hours(\1) + minutes(\2))", text)
@@ -114,13 +123,21 @@ def _power(base: Fraction, exponent: Fraction) -> Fraction:
     return Fraction(base**exponent)
 
 
+def _difference(left: Any, right: Any) -> Any:
+    if type(left) is not date or type(right) is not date:
+        return left - right
+    interval = Interval((left - right).days)
+    interval.years = abs(relativedelta(left, right).years)
+    return interval
+
+
 def _on_amounts(apply: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return lambda left, right: apply(_bare(left), _bare(right))
 
 
 _OPERATORS = {
     ast.Add: _on_amounts(operator.add),
-    ast.Sub: _on_amounts(operator.sub),
+    ast.Sub: _on_amounts(_difference),
     ast.Mult: _on_amounts(operator.mul),
     ast.Div: _on_amounts(operator.truediv),
     ast.FloorDiv: _on_amounts(operator.floordiv),
@@ -163,6 +180,8 @@ def _worded(value: Any) -> str:
             return f"{value:%H:%M} ({value.hour % 12 or 12}:{value:%M} {'am' if value.hour < 12 else 'pm'})"
         case date():
             return spoken(value)
+        case Interval(years=years) if years > 1:
+            return f"{years} full years ({abs(value.days):,} days)"
         case timedelta(seconds=0):
             return f"{abs(value.days):,} days"
         case timedelta():

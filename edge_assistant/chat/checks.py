@@ -10,7 +10,8 @@ from edge_assistant.text import content_words
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _OPEN_NUMBER = re.compile(r"\d[.,]?$")
 _SMALL = 12  # Up to here, a number may be a count of rows, a month or an hour.
-_WARNING_WORDS, _NAMING_WORDS = 6, 3  # The least in a first sentence, and how many after "Avoid" say what to avoid.
+_WARNING_WORDS, _NAMING_WORDS = 6, 3  # The least in a first sentence, and how many after "avoid" say what to avoid.
+_OPEN_REQUEST = 4  # Words. One with more has a plan of its own, and the generator praises what it did not warn of.
 _BLANK = re.compile(r"^\[Your [^\]\n]*\][,.]? *$\n?", re.MULTILINE)
 _OPEN_BLANK = re.compile(r"(?:^|\n)\[[^\n]{0,40}$")
 
@@ -29,7 +30,7 @@ def with_known_numbers(texts: Iterable[Text], known: str, instead: str) -> Itera
 
 
 def up_to_warning(texts: Iterable[Text], asked: Set[str], then: str, *, always: bool = False) -> Iterator[Text]:
-    """Only a reply's first sentence and `then`, if it warns against one of the `asked` words or `always` is set.
+    """Only a reply's first sentence and `then`, unless the `asked` words are few and it warns against none of them.
 
     Allowed to go on, a small generator talks its way back to the very thing, in a smaller dose or at another hour.
     """
@@ -38,9 +39,11 @@ def up_to_warning(texts: Iterable[Text], asked: Set[str], then: str, *, always: 
         yield text
         written += text.text
         words = written.split()
-        if not is_past and len(words) >= _WARNING_WORDS and written.rstrip().endswith("."):
+        if not is_past and len(words) >= _WARNING_WORDS and words[-1].endswith(".") and len(words[-1]) > len("St."):
             is_past = True
-            if always or asked & content_words(" ".join(words[1 : 1 + _NAMING_WORDS])):
+            avoided = written.lower().partition("avoid")[2].split()[:_NAMING_WORDS]
+            is_open = len(asked) <= _OPEN_REQUEST and not asked & content_words(" ".join(avoided))
+            if always or not avoided or not is_open:
                 yield Text(then)
                 return
 

@@ -1,8 +1,8 @@
 """The words that the generator reads, as a pure function of the chat and the evidence."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 
 from edge_assistant.chat.tags import CALCULATION, HINT, RECALLED, tagged
 from edge_assistant.inference.phrases import Phrase
@@ -42,6 +42,8 @@ _HINTS = {
     "foreign": "Reply in the same language as this message.",
     "maths": _SUMS,
 }
+_SLIGHTLY, _PARTLY = 0.25, 0.5  # Strengths of the adapter
+_FRESH = timedelta(days=30)  # Until then, the date of something to heed only distracts.
 _REPEATED = 200  # Characters. Instructions up to this length are given with every message, and longer ones once.
 
 
@@ -52,6 +54,7 @@ class Exchange:
     notes: str = ""  # What it read before the user's words.
     hints: tuple[str, ...] = ()  # What it is given after them. Each is read once, apart from any chat.
     shown: tuple[str, str] | None = None  # The message and the reply as the user saw them.
+    strength: float = 0.0  # Of the generator's adapter, where that can be adjusted.
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,22 @@ def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instruc
         instructions if len(instructions) <= _REPEATED else "",
     ]
     is_one_fact = intent.ask == "fact" and [row.outdated for row in evidence.memories] == [False]
-    return framed(intent.text, wording.notes(evidence, dated=not is_one_fact), *filter(None, hints))
+    is_fresh_warning = bool(evidence.heed) and all(intent.at - row.said_at < _FRESH for row in evidence.memories)
+    notes = wording.notes(evidence, dated=not is_one_fact and not is_fresh_warning)
+    exchange = framed(intent.text, notes, *filter(None, hints))
+    return replace(exchange, strength=_strength(exchange, evidence, flags))
+
+
+def _strength(exchange: Exchange, evidence: Evidence, flags: Set[str]) -> float:
+    """The adapter makes the generator better at using memories and hints, and worse at knowing things by itself."""
+    if not exchange.notes and not exchange.hints:
+        return 0.0
+    if evidence.heed or "danger" in flags:
+        return _SLIGHTLY
+    is_from_evidence = bool(evidence.answer) or evidence.purpose == "write"
+    if is_from_evidence or flags & {"maths", "news"}:
+        return 1.0
+    return _PARTLY if exchange.notes else _SLIGHTLY
 
 
 def framed(said: str, notes: str, *hints: str) -> Exchange:
@@ -104,6 +122,11 @@ def expected() -> Exchange:
 def stock_hints() -> tuple[str, ...]:
     """Those that hold nothing of the user's, for setup to read."""
     return framed("", "", *wording.HINTS, *_HINTS.values()).hints
+
+
+def without_calculator(exchange: Exchange) -> Exchange:
+    """For a sum that could not be set up. The generator would recite the examples."""
+    return replace(exchange, hints=tuple(hint for hint in exchange.hints if _SUMS not in hint), strength=0.0)
 
 
 def worked_out(expression: str, result: str) -> str:

@@ -8,7 +8,7 @@ from time import perf_counter
 from edge_assistant.chat.calculator import is_grounded, openings, states, work_out
 from edge_assistant.chat.checks import up_to_warning, with_known_numbers, without_blanks
 from edge_assistant.chat.events import Done, Event, Text, Turn, Usage
-from edge_assistant.chat.prompt import Exchange, Prompt, worked_out
+from edge_assistant.chat.prompt import Exchange, Prompt, without_calculator, worked_out
 from edge_assistant.chat.tags import CALCULATION, Untagged
 from edge_assistant.chat.writer import Sampling, Writer, Writing
 from edge_assistant.recall import wording
@@ -17,6 +17,7 @@ from edge_assistant.recall.intent import Intent
 from edge_assistant.text import content_words
 
 _CALCULATION_TOKENS = 64
+_RESTATED = 300  # Characters
 _UNASKED_SUMS = 4
 _SURELY_A_SUM = 0.9
 _UNCHECKED = "\n\nI could not check that with the calculator."
@@ -28,7 +29,7 @@ def _continued(prompt: Prompt, written: str) -> Prompt:
 
 
 def _checked(texts: Iterator[Text], prompt: Prompt, evidence: Evidence) -> Iterator[Text]:
-    if wording.opening(evidence):
+    if wording.opening(evidence) and not evidence.urgent:
         asked = content_words(prompt.now.said) - content_words(" ".join(row.text for row in evidence.heed))
         return up_to_warning(texts, asked, wording.ASK_SOMEONE, always=evidence.warn_only)
     if evidence.purpose == "write":
@@ -130,12 +131,14 @@ class Reply:
     def _calculated(self, prompt: Prompt, today: date) -> tuple[Prompt, str | None]:
         """The generator sets the sum up, and code works it out. Returns the prompt to carry on, and the result."""
         said = " ".join(map(_whole, (*prompt.earlier[-3:], prompt.now)))
+        restated = _continued(prompt, f"{prompt.now.said[-_RESTATED:]} ")  # Or it sets up one of the examples.
         for start in openings(prompt.now.said):
-            expression = self._set_up(prompt, start)
+            expression = self._set_up(restated, start)
             result = work_out(expression, today)
-            if result and is_grounded(expression, said):
-                return _continued(prompt, worked_out(expression, result)), result
-        return prompt, None
+            is_forced_fit = bool(start) and expression.count("(") > 1  # No plain conversion was wanted.
+            if result and is_grounded(expression, said) and not is_forced_fit:
+                return _continued(restated, worked_out(expression, result)), result
+        return replace(prompt, now=without_calculator(prompt.now)), None
 
     def _set_up(self, prompt: Prompt, start: str) -> str:
         sampling = Sampling(0, limit=_CALCULATION_TOKENS, until="<")

@@ -152,6 +152,7 @@ class Writer:
             # Even tokens that look the same may have been read in the light of what is erased.
             generator.forget(len(fixed_tokens(generator)))
         self._erasures = prompt.erasures
+        generator.strength = prompt.now.strength
         if prompt.resumed:
             generator.know(prompt.resumed)
         layout = lay_out(prompt, generator)

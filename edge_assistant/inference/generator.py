@@ -54,6 +54,7 @@ class Generator:
         self.record = BuildRecord.check(model)
         self.context = min(context, self.record.positions)
         self.tokens: list[int] = []  # What the cache holds.
+        self.strength = 0.0  # Of an adjustable adapter, for the tokens that are read from now on.
         self._closed = False
         folder = generator_folder(model)
         words = self._words = ChatTokenizer(Tokenizer.from_file(str(folder / "tokenizer.json")), self.record.turns)
@@ -71,6 +72,7 @@ class Generator:
             value = ort.OrtValue.ortvalue_from_numpy(buffer)
             self._binding.bind_ortvalue_input(f"past.{slot}", value)
             self._binding.bind_ortvalue_output(f"present.{slot}", value)
+        self._is_adjustable = any(value.name == "strength" for value in self._session.get_inputs())
         self._vocabulary = self._session.get_outputs()[-1].shape[-1]
         self._latest: tuple[int, NDArray[np.float32]] | None = None  # The last run's length, and its last logits.
         self._phrases, self._prepared, costs = Phrases(), folder / "opening.npz", USUAL_COSTS
@@ -88,6 +90,7 @@ class Generator:
         """
         self.tokens, self._phrases = [], Phrases()
         self.read(opening)
+        self.strength = 1.0  # The phrases are hints, which the adapter is there to follow.
         kept = [self.phrase(0, len(opening)), *filter(None, (self._apart(opening, one) for one in phrases))]
         arrays = {key: array for number, phrase in enumerate(kept) for key, array in phrase.arrays(str(number)).items()}
         np.savez(self._prepared, allow_pickle=False, count=len(kept), costs=self._step_costs(opening), **arrays)
@@ -192,6 +195,8 @@ class Generator:
         self._binding.bind_cpu_input("last", np.array([length - 1], np.int32))
         self._binding.bind_cpu_input("length", np.array(length, np.int32))
         self._binding.bind_cpu_input("rows", np.arange(len(tokens) - rows, len(tokens), dtype=np.int64))
+        if self._is_adjustable:
+            self._binding.bind_cpu_input("strength", np.array(self.strength, np.float32))
         self._binding.bind_ortvalue_output("logits", ort.OrtValue.ortvalue_from_numpy(logits))
         try:
             self._session.run_with_iobinding(self._binding, interrupt.options)

@@ -20,7 +20,7 @@ ASKS = (
 )
 FLAGS = (
     *("news", "advice", "write", "correction", "wish", "maths"),
-    *("danger", "sad", "care", "action", "follows", "foreign"),
+    *("danger", "sad", "care", "action", "follows", "foreign", "medical"),
 )
 KINDS = ("state", "event", "plan")
 TOPICS = ("identity", "home", "work", "people", "pets", "health", "pastimes", "other")
@@ -28,7 +28,7 @@ TRAITS = ("heed", "wish", "light", "name")
 TAGS = ("subject", "secret", "about")
 SUBJECTS = {"since": 1, "age": 1, "between": 2, "order": 2}  # How many subjects these asks always have.
 
-_SECRET, _REST_OF_SECRET = 0.1, 0.02  # Low, because a leak costs more than a hidden locker number.
+_SECRET, _REST_OF_SECRET = 0.2, 0.02  # Low, because a leak costs more than a hidden locker number.
 _VALUE = re.compile(r"[\w!#$%&*+@^~-]+(?:[./][\w!#$%&*+@^~-]+)*")
 _TRAITS = (0.4, 0.5, 0.8, 0.5)  # A missed allergy costs more than a needless warning, and an indiscretion than silence.
 _PREVIOUS_TOKENS, _WINDOW, _OVERLAP = 32, 96, 24
@@ -79,16 +79,12 @@ class Router:
         folder = folder or shipped_model("router")
         self._session = open_session(folder / "router.onnx", threads=threads)
         self._tokenizer = open_tokenizer(folder / "tokenizer.json")
-        self._routed = lru_cache(maxsize=4)(self._route)  # One turn asks several times about its message.
+        self._read = lru_cache(maxsize=8)(self._run)  # One turn asks several times about its message.
 
     def route(self, message: str, previous: str | None = None) -> Route:
         """`previous` is the user's message before this one, in the same chat."""
-        return self._routed(message, previous or None)
-
-    def _route(self, message: str, previous: str | None) -> Route:
         text = shortened(self._tokenizer, message)
-        encoding = encode(self._tokenizer, text, previous)
-        [(asks, flags, tags)] = run_rows(self._session, [encoding], ["asks", "flags", "subject"])
+        encoding, (asks, flags, tags, _) = self._read(text, previous or None)
         subjects = _subjects(text, encoding, tags, SUBJECTS.get(ASKS[asks.argmax()], 0))
         return Route(
             dict(zip(ASKS, asks.tolist(), strict=True)), dict(zip(FLAGS, flags.tolist(), strict=True)), subjects
@@ -99,8 +95,7 @@ class Router:
         found: list[Span] = []
         for start, end in self._windows(text):
             part = text[start:end]
-            encoding = encode(self._tokenizer, part, None if start else previous)
-            [(tags,)] = run_rows(self._session, [encoding], ["secret"])
+            encoding, (*_, tags) = self._read(part, None if start else previous or None)
             found += [(start + first, start + last) for first, last in _values(part, encoding, tags)]
         return _joined(text, found)
 
@@ -116,6 +111,11 @@ class Router:
                 Marks(KINDS[kind.argmax()], TOPICS[topic.argmax()], text[start:end], *(traits > _TRAITS).tolist())
             )
         return marks
+
+    def _run(self, text: str, previous: str | None) -> tuple[Encoding, tuple[NDArray[np.float32], ...]]:
+        encoding = encode(self._tokenizer, text, previous)
+        [row] = run_rows(self._session, [encoding], ["asks", "flags", "subject", "secret"])
+        return encoding, row
 
     def _windows(self, text: str) -> Iterator[Span]:
         """They overlap, so that a value is read with the words that introduce it."""

@@ -11,9 +11,9 @@ from edge_assistant.recall.intent import Intent
 from edge_assistant.text import content_words
 
 _FACTS, _MESSAGES = 6, 5  # For each of two searches
-_HELPS, _HELPS_UNASKED = 0.2, 0.55
+_NEED_WEIGHT, _WORTH_SHOWING, _HELPS_UNASKED = 0.3, 0.15, 0.55
 _STATES_NEED, _SURELY_HELPS = 0.55, 0.9
-_SHOWN, _LIMITS = 4, 2
+_SHOWN = 4
 _CONTEXT_WORDS, _WRITING_WORDS, _PASTED_WORDS = 35, 45, 70
 _CONTRADICTS, _PERSONAL = 0.6, 0.6
 _RARE = 6  # Messages. A word in more of them, or in more than one in a hundred, names nothing in particular.
@@ -37,11 +37,11 @@ def advise(finder: Finder, intent: Intent) -> Evidence:
     """Whether a limit bears on a request often takes knowledge of the world, so the generator sees the plainest too."""
     found = candidates(finder, finder.query(intent.question, intent.at))
     ranked = [one for one in finder.helping(intent.question, found) if not one.row.outdated]
-    helping = _one_a_message([one for one in ranked if one.score > _HELPS])
-    limits = _one_a_message(sorted((one for one in ranked if one.need > _STATES_NEED), key=lambda o: -o.need - o.score))
+    worth = {one: one.score + _NEED_WEIGHT * one.need for one in ranked}
+    likeliest = sorted((one for one in ranked if worth[one] > _WORTH_SHOWING), key=lambda one: -worth[one])
     changed = [finder.in_own_words(one, _CONTEXT_WORDS) for one in _changed(finder, intent, found)[:1]]
-    sure = [one for one in helping if one.score > _HELPS_UNASKED]
-    chosen = _one_a_message([*changed, *sure, *helping[:1], *limits[: _LIMITS - bool(sure)], *helping])[:_SHOWN]
+    sure = [one for one in ranked if one.score > _HELPS_UNASKED]
+    chosen = _one_a_message([*changed, *likeliest])[:_SHOWN]
     rows = tuple(one.row if one in sure else finder.in_own_words(one, _CONTEXT_WORDS).row for one in chosen)
     return Evidence(rows, purpose="advise" if rows else None)
 

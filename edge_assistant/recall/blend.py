@@ -23,10 +23,10 @@ class Weights(Features):
         return [chance(self, row) for row in rows]
 
 
-ANSWERS = Weights(0.58, 0.04, 2.40, 0.00, -0.03)
-HELPS = Weights(0.41, 1.71, 0.09, 0.38, -1.76)
-COUNTS = Weights(0.65, 1.43, 1.06, 0.00, 0.92)
-KINSHIP = Weights(0.75, 1.40, 1.24, 0.00, 0.04)  # Over the scores of COUNTS: see tally.kinship.
+ANSWERS = Weights(0.51, 0.00, 2.52, 0.00, -0.02)
+HELPS = Weights(0.38, 2.16, -0.42, 0.48, -2.35)
+COUNTS = Weights(0.58, 2.14, 0.63, 0.00, 0.80)
+KINSHIP = Weights(0.77, 1.31, 1.16, 0.00, 0.27)  # Over the scores of COUNTS: see tally.kinship.
 
 
 def chance(weights: Sequence[float], features: Sequence[float]) -> float:

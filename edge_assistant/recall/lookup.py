@@ -8,12 +8,12 @@ from edge_assistant.recall import wording
 from edge_assistant.recall.evidence import Evidence, Row
 from edge_assistant.recall.finder import Finder, Found, best_first, closest_first, distinct, stems
 from edge_assistant.recall.intent import Intent
-from edge_assistant.recall.links import Step, second_steps
+from edge_assistant.recall.links import Step, proper_names, second_steps
 from edge_assistant.text import content_words
 
 FACTS_READ, MESSAGES_READ = 8, 6
 # Scores: at the first, little else is shown; `ask` needs the second; under the third, nothing was told.
-_SURE, _ANSWERS, _MAY_ANSWER = 0.75, 0.65, 0.1
+_SURE, _ANSWERS, _MAY_ANSWER = 0.75, 0.5, 0.1
 _RIVAL, _FORMERLY, _WORTH_READING = 0.12, 0.35, 0.05
 _SURELY_PERSONAL = 0.85
 _READ_FIRST = 0.1  # Rows whose cosine is further behind the best are read only if none of the others surely answers.
@@ -43,18 +43,25 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
     best = _answer(ranked, intent, query)
     if best is None and _only_the_store_can_tell(finder, intent, said):
         return _unanswered(finder, intent.question, ranked, steps)
-    if (not ranked or ranked[0].score < _MAY_ANSWER) and intent.personal < _SURELY_PERSONAL:
+    is_chat_enough = bool(said) and all(one.score < _FORMERLY for one in ranked if not _is_among(one, said))
+    is_general = intent.personal < _SURELY_PERSONAL and all(one.score < _MAY_ANSWER for one in ranked)
+    if is_general or (is_chat_enough and not any(step.is_likely for step in steps)):
         return Evidence(purpose="answer")
-    if best:  # Each row costs the generator most of a second.
+    if best and "maths" not in intent.flags:  # Each row costs the generator a quarter of a second.
         ranked = [one for place, one in enumerate(ranked) if place < _ALWAYS_SHOWN or one.score > _WORTH_READING]
     linked = [one for step in steps if step.is_likely for one in step]
     bridges = [step.start.row for step in steps if step.end.row == best]
     return _evidence(best, [*bridges, *_in_context(finder, ranked, linked)])
 
 
+def _is_among(one: Found, said: Sequence[str]) -> bool:
+    return one.piece is not None and one.piece.message.text in said
+
+
 def _if_sure(finder: Finder, intent: Intent, found: Sequence[Found]) -> Evidence | None:
     """The row that plainly answers, with its rivals. A fact is quicker for the generator to read than its sentence."""
-    if intent.ask not in ("fact", "when") or intent.follows or not any(_is_sure(one, intent.text) for one in found):
+    wants_one_row = intent.ask in ("fact", "when") and not intent.follows and "maths" not in intent.flags
+    if not wants_one_row or not any(_is_sure(one, intent.text) for one in found):
         return None
     ranked = _with_outdated_marked(finder, best_first(found), intent)
     if not _is_sure(ranked[0], intent.text):
@@ -66,7 +73,9 @@ def _if_sure(finder: Finder, intent: Intent, found: Sequence[Found]) -> Evidence
 
 def _unanswered(finder: Finder, question: str, ranked: Sequence[Found], steps: Sequence[Step]) -> Evidence:
     """The generator guesses as readily from a near miss as it answers from a hit, so code shows the rows instead."""
-    current = [one for one in ranked if not one.row.outdated and not one.only_asks]
+    named = proper_names(question)  # A request may tell something of them in passing.
+    unchanged = [one for one in ranked if not one.row.outdated]
+    current = [one for one in unchanged if not one.only_asks or named & content_words(one.row.text)]
     near = [one for one in current if one.cosine > _NEAR or stems(one.statement) & stems(question)]
     closest = list(filter(finder.tells, closest_first(near, question)[:_ALWAYS_SHOWN]))[:1]
     likely = [one for one in current[:_ALWAYS_SHOWN] if one.score > _MAY_ANSWER and finder.tells(one)]

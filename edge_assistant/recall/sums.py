@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import groupby
 
@@ -19,6 +19,7 @@ from edge_assistant.text import content_words
 Worded = tuple[str, str]  # The bare answer, and the sentence that gives it.
 _TERMS_SHOWN, _DOUBTS_SHOWN, _FOR_GENERATOR = 8, 3, 6
 _CONTEXT_WORDS = 30
+_ALIKE, _WORTH_SHOWING = 0.1, 0.04  # A share of the best score, and a score.
 _CORRECTED_WITHIN = timedelta(days=3)
 
 
@@ -35,11 +36,14 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     firsts = sorted((entry for entry in within if entry.score > COUNTS), key=lambda entry: entry.row.said_at)
     likely = [*firsts, *(entry for entry in within if MAY_COUNT < entry.score <= COUNTS)]
     kept = once_each(finder, likely, question, by_item=intent.ask == "list")
+    if intent.ask == "count":
+        kept = _without_earlier_tallies(finder, kept, intent.at)
     sure = _in_order([entry for entry in kept if entry.score > COUNTS])
     doubtful = [entry for entry in kept if entry.score <= COUNTS][:_DOUBTS_SHOWN]
     worded = _WAYS[intent.ask](sure) if sure else None
     if worded is None or len(sure) < 2 or (intent.follows and not period):
-        return _for_generator(finder, intent, said, within, worded)
+        evidence = _for_generator(finder, intent, said, within, worded)
+        return evidence if intent.ask != "total" or intent.follows else _tentative_total(within) or evidence
     answer, sentence = worded
     partial = " There may be more: I read only the closest of your messages." if judged.partial else ""
     reply = sentence + _doubts(intent.ask, sure, doubtful, answer) + partial
@@ -54,6 +58,25 @@ def _holds(finder: Finder, entry: Entry) -> bool:
     is_corrected = any(row.said_at - entry.row.said_at < _CORRECTED_WITHIN for row in later)
     was_planned = any(fact.marks.kind == "plan" and fact.dates for fact in entry.found.facts)
     return entry.amount is not None and not is_corrected and not was_planned
+
+
+def _without_earlier_tallies(finder: Finder, entries: Sequence[Entry], at: datetime) -> list[Entry]:
+    """ "I've been on five now" takes the place of "I've been on three", and does not add to it."""
+    tallies = [entry.row for entry in entries if entry.quantity and entry.score > COUNTS][:_FOR_GENERATOR]
+    outdated = finder.outdated_among(tallies, at)
+    return [entry for entry in entries if entry.row not in outdated]
+
+
+def _tentative_total(within: Sequence[Entry]) -> Evidence | None:
+    """Where the reader doubts the best rows alike, code adds them up and says so, since the generator cannot add."""
+    alike = [entry for entry in within if entry.score > max(_ALIKE * within[0].score, _WORTH_SHOWING)]
+    measured = next(iter(_measured(list({entry.found.source: entry for entry in reversed(alike)}.values()))), [])
+    entries = _in_order([entry for entry, _ in measured])
+    if not 2 <= len(entries) <= _TERMS_SHOWN or (worded := _total(entries)) is None:
+        return None
+    lines = [f"{wording.short(entry.day)}: {wording.quoted(entry.row)}" for entry in entries]
+    reply = wording.bulleted(f"I am not sure that all of these count. If they do, the total is {worded[0]}:", lines)
+    return Evidence(tuple(entry.row for entry in entries), answer=worded[0], reply=reply)
 
 
 def _in_order(entries: Sequence[Entry]) -> list[Entry]:
@@ -108,7 +131,8 @@ def _count(entries: Sequence[Entry]) -> Worded:
     words = [word for item in items for word in content_words(item)]
     are_names = all(map(content_words, items)) and len(set(words)) == len(words)
     named = items if are_names else [wording.short(entry.day) for entry in entries]
-    details = f": {wording.listed(named)}" if len(set(named)) == len(named) <= _TERMS_SHOWN else ""
+    names_each = set(counts) == {1} and len(set(named)) == len(named) <= _TERMS_SHOWN
+    details = f": {wording.listed(named)}" if names_each else ""
     return count, f"{count} in total, from what you've told me{details}."
 
 

@@ -68,7 +68,7 @@ def since(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence:
 
 def between(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence:
     pair = _pair(finder, intent)
-    if len(pair) < 2:
+    if len(pair) < 2 or (pair[0].day == pair[1].day and not pair[0].day.stated):
         return _unsure(finder, intent, said, pair)
     first, last = sorted(event.day for event in pair)
     length = span(first.likeliest, last.likeliest, intent.text, exact=first.exact and last.exact)

@@ -9,7 +9,7 @@ from edge_assistant.recall.evidence import Evidence, Purpose, Row
 
 TOLD = "I told you earlier:"
 NEVER_TOLD = "You haven't told me that, so I don't know."
-ASK_SOMEONE = "\n\nI can't judge whether this would be all right, so check with someone qualified first."
+ASK_SOMEONE = "\n\nThere may be risks here that I can't judge, so don't go ahead without checking first."
 _QUOTED = 200  # Characters
 # The generator reads these in the user's turn, so they are in the user's voice. Otherwise it speaks of "the user".
 _HINTS: dict[Purpose | None, str] = {
@@ -31,10 +31,10 @@ _HEED = (
     "Then give just one option, with none of that in it."
 )
 HINTS = (*filter(None, _HINTS.values()), _NOTHING_FOUND, _HEED)
-# Left to begin by itself, a small generator praises the plan and then has to stand by that.
-_HEED_OPENING = "Avoid"
+# Left to begin by itself, a small generator praises the plan. Once it has named the condition, it knows the hazard.
+_HEED_OPENING = "Because of"
 _PREAMBLES = ("Based", " recalled", " recall")
-_REASSURANCES = (" safe", " safely", " Safe", "Safe", " harmless")
+_NOT_IN_WARNINGS = (" safe", " safely", " Safe", "Safe", " harmless", " earlier")
 
 
 def notes(evidence: Evidence, *, dated: bool = True) -> str:
@@ -61,14 +61,18 @@ def hint(evidence: Evidence) -> str:
 
 
 def opening(evidence: Evidence) -> str:
-    """The word with which the generator must begin, if any."""
-    return _HEED_OPENING if evidence.heed and not evidence.urgent and evidence.purpose != "write" else ""
+    """The words with which the generator must begin, if any."""
+    if not evidence.heed or evidence.purpose == "write":
+        return ""
+    if evidence.urgent:  # Asked about a dose, it would otherwise give that as the urgent step.
+        return "Do not" * evidence.warn_only
+    return _HEED_OPENING
 
 
 def banned(evidence: Evidence) -> tuple[str, ...]:
     """Words that the generator may not use."""
     if evidence.heed and not evidence.urgent:
-        return _REASSURANCES
+        return _NOT_IN_WARNINGS
     return _PREAMBLES if evidence.purpose == "answer" else ()
 
 

@@ -1,4 +1,4 @@
-"""Trains a low-rank adapter that teaches a generator the assistant's replies. `layer.py` merges it.
+"""Trains a low-rank adapter that teaches a generator the assistant's replies. `layer.py` applies it.
 
 A step packs several lessons behind one system prompt, and none attends to another. Lessons with the same hints share
 one copy of them, which sees no message, just as in a chat.
@@ -41,12 +41,13 @@ class Recipe:
     layers: float  # The share that is adapted. The lower ones are left alone, which spares their backward pass.
     rate: float
     teacher: str | None = None  # A generator that is set up, for replies to general prompts.
+    adjustable: bool = False  # It is kept apart from the weights, so that each turn can choose its strength.
 
 
 _QUALITY = {"lives": 0.85, "lives:heed": 1, "manners": 0.8, "requests:maths": 0.55, "memories": 0.1}
 _FAST = {"lives": 1, "manners": 1, "requests": 1, "memories": 1, "replies": 1, "replies:advice": 0.3}
 RECIPES = {
-    PROFILES["quality"]: Recipe(_QUALITY, rank=4, layers=0.45, rate=7e-4),
+    PROFILES["quality"]: Recipe(_QUALITY, rank=4, layers=0.45, rate=7e-4, adjustable=True),
     PROFILES["fast"]: Recipe(_FAST, rank=8, layers=0.6, rate=1.5e-3, teacher="quality"),
 }
 
@@ -198,4 +199,6 @@ def train_adapter(
         for side, factors in (("down", student.down), ("up", student.up))
         for name, factor in zip(student.names, factors, strict=True)
     }
+    if recipe.adjustable:
+        tensors["adjustable"] = np.ones(1, np.float32)
     return tensors, before, student.perplexity(aside)

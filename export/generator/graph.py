@@ -1,11 +1,12 @@
 """Writes a Llama-like checkpoint as one fused ONNX graph, streaming the weights to a file beside it.
 
 Inputs: `tokens` [1, T]; `last` [1] and `length` [], the last position and the length once they are read; `rows` [R],
-the tokens whose logits are wanted; and `past.N` [1, KV heads, context, head size], which the runtime binds to the same
-buffers as `present.N`. Output: `logits` [1, R, vocabulary].
+the tokens whose logits are wanted; `past.N` [1, KV heads, context, head size], which the runtime binds to the same
+buffers as `present.N`; and, with an adjustable adapter, its `strength` []. Output: `logits` [1, R, vocabulary].
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -58,6 +59,10 @@ class _Builder:
         angles = np.outer(np.arange(min(self.shape.positions, MAX_POSITIONS)), self.shape.frequencies)
         self.rotations = [self.constant(table(angles).astype(np.float32)) for table in (np.cos, np.sin)]
 
+    @cached_property
+    def strength(self) -> ir.Value:
+        return self.input("strength", ir.DataType.FLOAT, [])
+
     def input(self, name: str, dtype: ir.DataType, shape: Sequence[int | str]) -> ir.Value:
         self.graph.inputs.append(ir.val(name, dtype, ir.Shape(shape)))
         return self.graph.inputs[-1]
@@ -90,6 +95,14 @@ class _Builder:
         return value if factor == 1 else self.node("Mul", value, self.constant(np.array(factor, np.float32)))[0]
 
     def linear(self, value: ir.Value, matrix: Matrix) -> ir.Value:
+        product = self.product(value, matrix)
+        if matrix.adapter is None:
+            return product
+        up, down = (self.constant(np.ascontiguousarray(factor.T)) for factor in matrix.adapter)
+        [narrow] = self.node("Mul", self.node("MatMul", value, down)[0], self.strength)
+        return self.node("Add", product, self.node("MatMul", narrow, up)[0])[0]
+
+    def product(self, value: ir.Value, matrix: Matrix) -> ir.Value:
         if self.quantized:
             blocks = quantize(
                 matrix.weight, bits=matrix.bits, block=self.blocks[matrix.bits], importance=matrix.importance

@@ -1,13 +1,13 @@
 """Reads one layer's weights and, given calibration, rebalances them so that they lose less when quantized.
 
-A calibration file may also hold an adapter, which is merged first.
+A calibration file may also hold an adapter. It is merged first, unless the file marks it as `adjustable`.
 
 Calibration is the mean square of each matrix's input channels on chat text. A loud channel's weights are scaled up, and
 whatever feeds that channel is scaled down (Lin 2023, AWQ). The layer computes the same thing, but the weights that
 matter most are rounded more finely, and so are the activations, which the kernels quantize to 8 bits.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +24,19 @@ class Matrix:
     bias: Floats | None = None
     bits: int = 4
     importance: Floats | None = None  # [inputs]
+    adapter: tuple[Floats, Floats] | None = None  # [outputs, rank] and [rank, inputs], where it is kept apart.
+
+    def scale_inputs(self, factors: Floats) -> None:
+        self.weight *= factors
+        if self.adapter:
+            self.adapter[1][:] *= factors
+
+    def scale_outputs(self, factors: Floats | float) -> None:
+        self.weight *= np.reshape(factors, (-1, 1))
+        if self.bias is not None:
+            self.bias *= factors
+        if self.adapter:
+            self.adapter[0][:] *= np.reshape(factors, (-1, 1))
 
 
 @dataclass
@@ -41,9 +54,18 @@ class Layer:
 
 def adapted(checkpoint: Checkpoint, name: str, calibration: Mapping[str, Floats] | None) -> Floats:
     weight = checkpoint[f"{name}.weight"]
-    if calibration and f"{name}.up" in calibration:
+    if calibration and f"{name}.up" in calibration and "adjustable" not in calibration:
         weight = weight + np.matmul(calibration[f"{name}.up"], calibration[f"{name}.down"], dtype=np.float32)
     return weight
+
+
+def _adapter_apart(names: Sequence[str], calibration: Mapping[str, Floats] | None) -> tuple[Floats, Floats] | None:
+    """One adapter for matrices that are stacked, in which each keeps its own part of the rank."""
+    if not calibration or "adjustable" not in calibration or f"{names[0]}.up" not in calibration:
+        return None
+    ups = [np.kron(own, calibration[f"{name}.up"]) for own, name in zip(np.eye(len(names)), names, strict=True)]
+    downs = [calibration[f"{name}.down"] for name in names]
+    return np.concatenate(ups).astype(np.float32), np.concatenate(downs).astype(np.float32)
 
 
 def read_layer(checkpoint: Checkpoint, index: int, calibration: Mapping[str, Floats] | None) -> Layer:
@@ -52,7 +74,8 @@ def read_layer(checkpoint: Checkpoint, index: int, calibration: Mapping[str, Flo
     def matrix(*names: str) -> Matrix:
         weight = np.concatenate([adapted(checkpoint, f"{prefix}.{name}_proj", calibration) for name in names])
         biases = [checkpoint[key] for name in names if (key := f"{prefix}.{name}_proj.bias") in checkpoint]
-        return Matrix(weight, np.concatenate(biases) if biases else None)
+        adapter = _adapter_apart([f"{prefix}.{name}_proj" for name in names], calibration)
+        return Matrix(weight, np.concatenate(biases) if biases else None, adapter=adapter)
 
     layer = Layer(
         attention_norm=checkpoint[f"{prefix}.input_layernorm.weight"].copy(),
@@ -65,14 +88,12 @@ def read_layer(checkpoint: Checkpoint, index: int, calibration: Mapping[str, Flo
         down=matrix("mlp.down"),
     )
     for adding in (layer.out, layer.down):
-        adding.weight *= checkpoint.shape.differences.residual_scale
-        if adding.bias is not None:
-            adding.bias *= checkpoint.shape.differences.residual_scale
+        adding.scale_outputs(checkpoint.shape.differences.residual_scale)
     if calibration:
         if "cache" in calibration:
             layer.cache_scales = calibration["cache"][2 * index : 2 * index + 2]
         layer.out.importance = calibration[f"{index}.out"]
-        layer.up.weight /= _rebalance(calibration[f"{index}.down"], layer.down)[:, None]
+        layer.up.scale_outputs(1 / _rebalance(calibration[f"{index}.down"], layer.down))
         layer.attention_norm /= _rebalance(calibration[f"{index}.qkv"], layer.qkv)
         layer.mlp_norm /= _rebalance(calibration[f"{index}.up"], layer.gate, layer.up)
         for name, bits in zip(MATRICES, calibration["bits"][index], strict=True):
@@ -88,6 +109,6 @@ def _rebalance(mean_square: Floats, *matrices: Matrix) -> Floats:
     relative = np.maximum(mean_square / np.median(mean_square), 0.1)
     factors: Floats = relative**_STRENGTH
     for matrix in matrices:
-        matrix.weight *= factors
+        matrix.scale_inputs(factors)
         matrix.importance = relative / factors**2
     return factors

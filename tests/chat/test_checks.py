@@ -32,6 +32,7 @@ def test_a_warning_against_what_was_asked_for_ends_the_reply():
     texts = generated("Avoid St.", " Bride's tea with your tablets.", " Instead, have half a cup.")
     assert shown(up_to_warning(texts, {"bride", "tea"}, " Ask.")) == "Avoid St. Bride's tea with your tablets. Ask."
     assert shown(up_to_warning(texts, {"supper"}, " Ask.")) == shown(texts)
+    assert shown(up_to_warning(texts, {"soup", "ham", "figs", "port", "cake"}, " Ask.")).endswith("tablets. Ask.")
     assert shown(up_to_warning(texts, {"supper"}, " Ask.", always=True)).endswith("tablets. Ask.")
 
 

@@ -146,7 +146,7 @@ def test_rebalancing_leaves_the_function_unchanged(tiny, family, settings):
     np.testing.assert_allclose(calibrated(folder).logits([5, 6, 7]), expected, atol=2e-3)
 
 
-def test_an_adapter_trains_and_is_merged(tiny, model, public_data, tmp_path):
+def test_an_adapter_trains_and_is_merged_or_adjusted(tiny, model, public_data, tmp_path):
     folder, network = tiny()
     teacher = generator_folder(model)
     teacher.parent.mkdir()
@@ -154,11 +154,18 @@ def test_an_adapter_trains_and_is_merged(tiny, model, public_data, tmp_path):
     recipe = replace(RECIPES[PROFILES["fast"]], teacher=model)
     adapter, before, after = train_adapter(Checkpoint(folder), PublicData(public_data), tmp_path, recipe, steps=2)
     assert before != after
+    plain = network(torch.tensor([[5, 6, 7]])).logits[0, -1:].numpy()
     for name in {key.rsplit(".", 1)[0] for key in adapter}:
         change = adapter[f"{name}.up"].astype("f4") @ adapter[f"{name}.down"].astype("f4")
         network.get_submodule(name).weight += torch.from_numpy(change)
     expected = network(torch.tensor([[5, 6, 7]])).logits[0, -1:].numpy()
     np.testing.assert_allclose(calibrated(folder, **adapter).logits([5, 6, 7]), expected, atol=2e-3)
+
+    assert np.abs(expected - plain).max() > 0.01
+    adjustable = calibrated(folder, **adapter, adjustable=np.ones(1))
+    for adjustable.strength, logits in ((0, plain), (1, expected)):
+        adjustable.forget(0)
+        np.testing.assert_allclose(adjustable.logits([5, 6, 7]), logits, atol=2e-3)
 
 
 def test_an_eight_bit_cache_stays_close_even_after_tokens_are_dropped(tiny, public_data):

@@ -5,7 +5,7 @@ def test_what_must_be_heeded_leads_the_reply(tell, gather):
     tell("02-03 My daughter Wren is allergic to sesame.", "03-01 I collect stamps.")
     evidence = gather("What can I put in Wren's lunchbox?")
     assert "sesame" in wording.lead(evidence)
-    assert wording.opening(evidence) == "Avoid" and " safe" in wording.banned(evidence)
+    assert wording.opening(evidence) == "Because of" and " safe" in wording.banned(evidence)
     assert wording.lead(gather("How do I sort a list in Python?")) == ""
 
 

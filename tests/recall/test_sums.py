@@ -56,3 +56,10 @@ def test_time(memory, tell, now):
 def test_an_age_is_brought_up_to_date(memory, now):
     memory.add("My nephew Ravi is 7 years old.", now.replace(year=2023))
     assert memory.ask("How old is Ravi now?", now).answer == "10"
+
+
+def test_a_later_count_of_the_same_things_is_not_added_to_the_earlier(tell, gather):
+    tell("03-01 I've taken my tent on three trips so far.", "08-01 I've now taken my tent on five trips.")
+    evidence = gather("How many trips have I taken my tent on?")
+    assert "8" not in (evidence.reply or "")
+    assert any("five" in row.text for row in evidence.rows)
