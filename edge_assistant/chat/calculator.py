@@ -5,7 +5,7 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
@@ -79,7 +79,7 @@ def _plain(expression: str, today: date) -> str:
     """As Python writes it, from the ways in which people do."""
     text = expression.strip().translate(str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**"}))
     text = re.sub(r"[$£€¥₹]", "", text)
-    new_year = datetime(today.year, 1, 1)
+    new_year = datetime(today.year, 1, 1, tzinfo=UTC)
     text = re.sub(_SPELT_DATE, lambda day: f'date("{parse(day[0], default=new_year):%Y-%m-%d}")', text)
     text = re.sub(r"""(?<!["'\d])\d\d?:\d\d( ?[ap]m)?""", r'time("\g<0>")', text, flags=re.IGNORECASE)
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)

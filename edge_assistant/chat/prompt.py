@@ -42,7 +42,7 @@ _HINTS = {
     "foreign": "Reply in the same language as this message.",
     "maths": _SUMS,
 }
-_SLIGHTLY, _PARTLY = 0.25, 0.5  # Strengths of the adapter
+_SLIGHTLY = 0.25  # A strength of the adapter.
 _FRESH = timedelta(days=30)  # Until then, the date of something to heed only distracts.
 _REPEATED = 200  # Characters. Instructions up to this length are given with every message, and longer ones once.
 
@@ -98,15 +98,12 @@ def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instruc
 
 
 def _strength(exchange: Exchange, evidence: Evidence, flags: Set[str]) -> float:
-    """The adapter makes the generator better at using memories and hints, and worse at knowing things by itself."""
-    if not exchange.notes and not exchange.hints:
-        return 0.0
+    """The adapter makes the generator brief and exact with what it is given, and worse at thinking for itself."""
     if evidence.heed or "danger" in flags:
         return _SLIGHTLY
-    is_from_evidence = bool(evidence.answer) or evidence.purpose == "write"
-    if is_from_evidence or flags & {"maths", "news"}:
-        return 1.0
-    return _PARTLY if exchange.notes else _SLIGHTLY
+    if evidence.purpose in ("advise", "write") or not exchange.hints:
+        return 0.0
+    return 1.0 if evidence.answer or flags & {"maths", "news"} else _SLIGHTLY
 
 
 def framed(said: str, notes: str, *hints: str) -> Exchange:

@@ -11,7 +11,7 @@ from edge_assistant.recall.intent import Intent
 from edge_assistant.text import content_words
 
 _FACTS, _MESSAGES = 6, 5  # For each of two searches
-_NEED_WEIGHT, _WORTH_SHOWING, _HELPS_UNASKED = 0.3, 0.15, 0.55
+_NEED_WEIGHT, _WORTH_SHOWING, _HELPS_UNASKED = 0.3, 0.22, 0.55
 _STATES_NEED, _SURELY_HELPS = 0.55, 0.9
 _SHOWN = 4
 _CONTEXT_WORDS, _WRITING_WORDS, _PASTED_WORDS = 35, 45, 70

@@ -77,7 +77,8 @@ def candidates(finder: Finder, intent: Intent) -> list[tuple[Found, Signs]]:
     named = {one for one, marks in marked.items() if content_words(marks.about) & (asked if marks.heed else rare)}
     dependants = {one for one, marks in marked.items() if _is_dependant(one, marks)}
     conditions = {one for one, marks in marked.items() if _is_condition(one, marks, heed.of(vectors[one]))}
-    found = [one for one in marked if one in dependants | conditions | named]
+    patients = named if "medical" in intent.flags else set()  # Whatever is known of them may tell their age.
+    found = [one for one in marked if one in dependants | conditions | patients]
     reads = list(map(blend.logit, finder.models.reader.bears(intent.question, [one.statement for one in found])))
 
     def signs(one: Found, read: float) -> Signs:

@@ -34,6 +34,7 @@ _HANDLERS: dict[str, Handler] = {
 }
 _SECOND_CHANCE = ("fact", "list", "count", "total")  # Tried where the reader, unlike the router, sees a question.
 _MAY_BE, _MAY_BE_PERSONAL, _RUNNER_UP = 0.15, 0.06, 0.015
+_CORRECTS = 0.5
 _MEMORIES = 4  # For advice, with those to heed.
 MAX_DAYS = 3660
 
@@ -49,7 +50,10 @@ class Recaller:
         """`said` is what the user has written in this chat, which the generator can see and the store may lack."""
         is_request = intent.ask == "none" or bool(intent.flags & {"advice", "care", "danger", "write"})
         if not is_request or intent.ask == "reply":
-            return self._cited(_HANDLERS.get(intent.ask, look_up)(self._finder, intent, said))
+            evidence = self._cited(_HANDLERS.get(intent.ask, look_up)(self._finder, intent, said))
+            if evidence.reply and intent.ask in ("fact", "when", "agenda") and self._ends_in_correction(said):
+                return Evidence(evidence.rows, purpose="answer")  # Only the generator sees what was put right.
+            return evidence
         heed, noted, warn_only = care.to_heed(self._finder, intent)
         # Beside something to heed, a memory that may not bear on the request only draws the generator away from it.
         is_focused = bool(heed) and "write" not in intent.flags and intent.ask == "none"
@@ -59,6 +63,9 @@ class Recaller:
         room = _MEMORIES - len(heed) if is_focused or evidence.purpose == "advise" else len(rows)
         urgent = "danger" in intent.flags
         return self._cited(replace(evidence, rows=tuple(rows[:room]), heed=heed, urgent=urgent, warn_only=warn_only))
+
+    def _ends_in_correction(self, said: Sequence[str]) -> bool:
+        return len(said) > 1 and self._models.router.route(said[-1], said[-2]).flags["correction"] > _CORRECTS
 
     def _cited(self, evidence: Evidence) -> Evidence:
         def cited(rows: Sequence[Row]) -> tuple[Row, ...]:
