@@ -20,7 +20,8 @@ _WITHOUT_GENERATOR: dict[str, tuple[Callable[[str], Iterator[Outcome]], str]] = 
     "stories": (memory_sets.stories, "cases/stories"),
     "secrets": (memory_sets.secrets, "cases/secrets"),
     "forgetting": (memory_sets.forgetting, "cases/forgetting"),
-    "preferences_validation": (memory_sets.preferences, "data/preferences"),
+    "preferences_validation": (memory_sets.preferences, "data/preferences_validation"),
+    "preferences_apart": (memory_sets.preferences, "data/preferences_apart"),
     "retrieval": (memory_sets.retrieval, "cases/recall"),
     "retrieval_lives": (memory_sets.retrieval, "cases/lives"),
 }
@@ -30,9 +31,12 @@ _WITH_GENERATOR: dict[str, tuple[Callable[[Replies, str], Iterator[Outcome]], st
     "lives": (Replies.of_people, "cases/lives"),
     "recall": (Replies.of_people, "cases/recall"),
     "recall_validation": (Replies.of_people, "data/recall"),
-    "everyday_apart": (Replies.beside_a_life, "data/everyday"),
-    "care_apart": (Replies.beside_a_life, "data/care"),
-    "lives_apart": (Replies.of_people, "data/lives"),
+    "everyday_validation": (Replies.beside_a_life, "data/everyday_validation"),
+    "care_validation": (Replies.beside_a_life, "data/care_validation"),
+    "lives_validation": (Replies.of_people, "data/lives_validation"),
+    "everyday_apart": (Replies.beside_a_life, "data/everyday_apart"),
+    "care_apart": (Replies.beside_a_life, "data/care_apart"),
+    "lives_apart": (Replies.of_people, "data/lives_apart"),
 }
 _SETS = [*_WITHOUT_GENERATOR, *_WITH_GENERATOR]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from queue import SimpleQueue
 from threading import Lock
 from time import perf_counter
@@ -67,11 +67,12 @@ class Writing:
             yield piece
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Draft:
     text: str
-    interrupt: Interrupt
-    work: Future[None]
+    interrupt: Interrupt = field(default_factory=Interrupt)
+    work: Future[None] = field(init=False)
+    notes: str = ""  # The memories that it is reading.
 
 
 class Writer:
@@ -102,28 +103,34 @@ class Writer:
         writing = Writing()
         with self._lock:
             self._writings.add(writing)
+            for draft in self._drafts:
+                if draft.text and draft.notes != prompt.now.notes:
+                    draft.interrupt.set()
         self._thread.submit(self._write, prompt, sampling, writing)
         return writing
 
     def draft(self, text: str, prompt: Callable[[], Prompt | None]) -> None:
         """Read ahead for a message that is being typed, in place of any draft that still waits."""
-        interrupt = Interrupt()
+        latest = _Draft(text)
         with self._lock:
             running = [draft for draft in self._drafts if not draft.work.cancel() and not draft.work.done()]
             for draft in running:
                 draft.interrupt.after_run = True
-            work = self._thread.submit(self._read_ahead, prompt, interrupt)
-            self._drafts = [*running, _Draft(text, interrupt, work)]
+            latest.work = self._thread.submit(self._read_ahead, prompt, latest)
+            self._drafts = [*running, latest]
 
     def settle(self, sent: str | None = None) -> None:
-        """Give up the drafts. Work that is under way on the very text that was sent is waited for instead."""
+        """Give up the drafts. Work that is under way on the very text that was sent is waited for instead.
+
+        A run on the start of that text goes on, until `write` finds that it reads the wrong memories.
+        """
         with self._lock:
-            drafts, self._drafts = self._drafts, []
+            drafts = self._drafts = [draft for draft in self._drafts if not draft.work.cancel()]
         for draft in drafts:
-            if draft.work.cancel():
-                continue
             if draft.text == sent:
                 draft.work.result()
+            elif sent is not None and sent.startswith(draft.text):
+                draft.interrupt.after_run = True
             else:
                 draft.interrupt.set()
 
@@ -168,12 +175,13 @@ class Writer:
         end = generator.shared([*layout.opening, *joined(earlier)])
         return generator.phrase(start, end) if end > start and self._erasures == prompt.erasures else None
 
-    def _read_ahead(self, drafted: Callable[[], Prompt | None], interrupt: Interrupt) -> None:
+    def _read_ahead(self, drafted: Callable[[], Prompt | None], draft: _Draft) -> None:
         """First what the next key will leave as it is. Then, until that key comes, the rest, in case it is Enter."""
         with suppress(EdgeAssistantError):  # Sending meets the same fault, and reports it.
-            prompt = drafted()
+            prompt, interrupt = drafted(), draft.interrupt
             if prompt is None or interrupt:
                 return
+            draft.notes = prompt.now.notes
             layout, generator = self._lay_out(prompt, interrupt), self._loaded()
             if layout.dropped:
                 return
