@@ -94,16 +94,16 @@ def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instruc
     is_fresh_warning = bool(evidence.heed) and all(intent.at - row.said_at < _FRESH for row in evidence.memories)
     notes = wording.notes(evidence, dated=not is_one_fact and not is_fresh_warning)
     exchange = framed(intent.text, notes, *filter(None, hints))
-    return replace(exchange, strength=_strength(exchange, evidence, flags))
+    return replace(exchange, strength=_strength(evidence, flags, is_one_fact))
 
 
-def _strength(exchange: Exchange, evidence: Evidence, flags: Set[str]) -> float:
+def _strength(evidence: Evidence, flags: Set[str], is_one_fact: bool) -> float:
     """The adapter makes the generator brief and exact with what it is given, and worse at thinking for itself."""
     if evidence.heed or "danger" in flags:
         return _SLIGHTLY
-    if evidence.purpose in ("advise", "write") or not exchange.hints:
-        return 0.0
-    return 1.0 if evidence.answer or flags & {"maths", "news"} else _SLIGHTLY
+    if (is_one_fact and evidence.answer) or "maths" in flags or ("news" in flags and not evidence.rows):
+        return 1.0
+    return _SLIGHTLY if flags & _HINTS.keys() and not evidence.purpose else 0.0
 
 
 def framed(said: str, notes: str, *hints: str) -> Exchange:
