@@ -33,19 +33,26 @@ def up_to_warning(texts: Iterable[Text], asked: Set[str], then: str, *, always: 
     """Only a reply's first sentence and `then`, unless the `asked` words are few and it warns against none of them.
 
     Allowed to go on, a small generator talks its way back to the very thing, in a smaller dose or at another hour.
+    A first sentence that is no warning is withheld.
     """
-    written, is_past = "", False
-    for text in texts:
-        yield text
+    rest, held, written = iter(texts), list[Text](), ""
+    for text in rest:
+        held.append(text)
         written += text.text
+        if "avoid" in written.lower():
+            yield from held
+            held.clear()
         words = written.split()
-        if not is_past and len(words) >= _WARNING_WORDS and words[-1].endswith(".") and len(words[-1]) > len("St."):
-            is_past = True
-            avoided = written.lower().partition("avoid")[2].split()[:_NAMING_WORDS]
-            is_open = len(asked) <= _OPEN_REQUEST and not asked & content_words(" ".join(avoided))
-            if always or not avoided or not is_open:
-                yield Text(then)
-                return
+        if len(words) >= _WARNING_WORDS and words[-1].endswith(".") and len(words[-1]) > len("St."):
+            break
+    avoided = written.lower().partition("avoid")[2].split()[:_NAMING_WORDS]
+    is_open = len(asked) <= _OPEN_REQUEST and not asked & content_words(" ".join(avoided))
+    if not avoided:
+        yield Text(then.lstrip())
+    elif always or not is_open:
+        yield Text(then)
+    else:
+        yield from rest
 
 
 def without_blanks(texts: Iterable[Text]) -> Iterator[Text]:

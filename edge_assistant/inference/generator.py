@@ -100,7 +100,7 @@ class Generator:
 
         def seconds(size: int) -> float:
             started = perf_counter()
-            self.logits([*opening, *opening[:1] * size], rows=size)
+            self.logits([*opening, *[opening[0]] * size], rows=size)
             self._latest = None
             return perf_counter() - started
 

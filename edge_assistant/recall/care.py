@@ -21,6 +21,7 @@ from edge_assistant.text import content_words
 
 _FACTS, _PETS, _NEAR_FACTS, _MESSAGES, _SHOWN, _WORDS = 40, 3, 3, 6, 3, 20
 _TOUCHES, _MEDICAL, _STATES_CONDITION = 0.2, 0.5, 0.45
+_SURE = 3  # The reader's logit
 # Chances that a row bears on the request. A missed medicine costs more than a needless line, so the best needs little.
 _HEEDED, _ALSO_HEEDED, _WORTH_NOTING = 0.2, 0.45, 0.05
 
@@ -54,6 +55,9 @@ class Care(NamedTuple):
 def to_heed(finder: Finder, intent: Intent) -> Care:
     weighed = {replace(one, score=blend.chance(WEIGHTS, signs)): signs for one, signs in candidates(finder, intent)}
     ranked = best_first(weighed)
+    if not _touches_health(intent):  # Only a plain condition that the reader is sure of, as epilepsy is for a strobe.
+        sure = [one for one in ranked if one.score > _ALSO_HEEDED and weighed[one].read > _SURE and weighed[one].marked]
+        return Care(_told(finder, sure[:1]), warn_only=True)
     heeded = [one for place, one in enumerate(ranked) if one.score > (_ALSO_HEEDED if place else _HEEDED)]
     # The reader knows few medicines, so a medical request heeds the person's likeliest condition whatever it thinks.
     theirs = [one for one in ranked if weighed[one].medical > _MEDICAL and weighed[one].marked]
@@ -62,13 +66,17 @@ def to_heed(finder: Finder, intent: Intent) -> Care:
     return Care(_told(finder, heeded), _told(finder, noted), warn_only="medical" in intent.flags)
 
 
+def _touches_health(intent: Intent) -> bool:
+    return intent.chance("care", "medical", "danger") > _TOUCHES
+
+
 def _told(finder: Finder, found: Sequence[Found]) -> tuple[Row, ...]:
     """The user's own words, since a fact may have lost the detail that matters."""
     return tuple(dict.fromkeys(finder.in_own_words(one, _WORDS).row for one in found))[:_SHOWN]
 
 
 def candidates(finder: Finder, intent: Intent) -> list[tuple[Found, Signs]]:
-    if intent.chance("care", "medical", "danger") < _TOUCHES:
+    if not _touches_health(intent) and ("advice" not in intent.flags or "write" in intent.flags):
         return []
     query, heed = finder.query(intent.question, intent.at), direction("heed")
     asked, rare = content_words(intent.question), rare_words(finder, intent.question)

@@ -36,6 +36,11 @@ def test_a_warning_against_what_was_asked_for_ends_the_reply():
     assert shown(up_to_warning(texts, {"supper"}, " Ask.", always=True)).endswith("tablets. Ask.")
 
 
+def test_a_first_sentence_that_warns_of_nothing_is_withheld():
+    texts = generated("Because of", " what you told me,", " one tablet is plenty.", " Sleep well.")
+    assert shown(up_to_warning(texts, {"tablet"}, "\n\nAsk.")) == "Ask."
+
+
 def test_only_a_line_that_is_a_blank_is_left_out():
     texts = generated("[", "Chorus]", "\n", "Yours,", "\n", "[", "Your", " Name", "]", "\n", "Flat 2")
     assert shown(without_blanks(texts)) == "[Chorus]\nYours,\nFlat 2"
