@@ -101,7 +101,7 @@ def _strength(evidence: Evidence, flags: Set[str], is_one_fact: bool) -> float:
     """The adapter makes the generator brief and exact with what it is given, and worse at thinking for itself."""
     if evidence.heed or "danger" in flags:
         return _SLIGHTLY
-    if (is_one_fact and evidence.answer) or "maths" in flags or ("news" in flags and not evidence.rows):
+    if (is_one_fact and evidence.answer) or "maths" in flags:
         return 1.0
     return _SLIGHTLY if flags & _HINTS.keys() and not evidence.purpose else 0.0
 

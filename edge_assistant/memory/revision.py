@@ -20,6 +20,7 @@ REPLACES = 0.92  # Well above a half, because retiring a true fact is the worse 
 _REPLACES_OTHER = 0.97  # "I report to Ana" does outdate "My boss is Tom", which seems to be about someone else.
 REPEATS = 0.7
 _CORRECTS = 0.5  # Enough where the user has said that they are correcting something.
+_BARE_WORDS, _BARE_CORRECTION = 2, 0.1  # So short a correction can do little but take something back.
 _CLOCK_ERROR = 86_400  # Seconds by which a right clock may differ from this one.
 
 
@@ -77,7 +78,8 @@ def revise(new: NewFact, store: Store, models: Specialists, *, among: Container[
 def withdrawn(message: str, recent: Sequence[Fact], models: Specialists) -> list[Fact]:
     """Those of the facts just said that a message takes back, without putting another in their place."""
     relations = models.reader.relate([(message, fact.text) for fact in recent])
-    return [fact for fact, relation in zip(recent, relations, strict=True) if relation.replaces > _CORRECTS]
+    least = _BARE_CORRECTION if len(message.split()) <= _BARE_WORDS else _CORRECTS
+    return [fact for fact, relation in zip(recent, relations, strict=True) if relation.replaces > least]
 
 
 def reconcile(fact: Fact, among: Container[int], store: Store, models: Specialists) -> list[tuple[Fact, Fact]]:

@@ -71,8 +71,9 @@ def _touches_health(intent: Intent) -> bool:
 
 
 def _told(finder: Finder, found: Sequence[Found]) -> tuple[Row, ...]:
-    """The user's own words, since a fact may have lost the detail that matters."""
-    return tuple(dict.fromkeys(finder.in_own_words(one, _WORDS).row for one in found))[:_SHOWN]
+    """The user's own words, since a fact may have lost the detail that matters, unless they tell of more besides."""
+    told = {one: finder.in_own_words(one, _WORDS) for one in found}
+    return tuple(dict.fromkeys((own if len(own.facts) < 2 else one).row for one, own in told.items()))[:_SHOWN]
 
 
 def candidates(finder: Finder, intent: Intent) -> list[tuple[Found, Signs]]:
