@@ -89,9 +89,9 @@ class Reply:
         if "maths" in intent.flags:
             prompt, result = self._calculated(prompt, intent.at.date())
         # Past its first line, it tends to work the sum out again by itself, and wrongly.
-        sampling = replace(
-            self._sampling, until="\n" if result else self._sampling.until, banned=wording.banned(evidence)
-        )
+        until = "\n" if result else self._sampling.until
+        is_prose = "wish" in intent.flags or evidence.purpose == "answer"  # It would make up tags like the prompt's.
+        sampling = replace(self._sampling, until=until, banned=(*wording.banned(evidence), *["<"] * is_prose))
         yield from _checked(self._reply(prompt, sampling, evidence, intent.at.date()), prompt, evidence)
         if result and not states(self.turn.reply, result):
             yield Text(f"\n\nWorked out exactly: {result}.")

@@ -93,7 +93,7 @@ def read_layer(checkpoint: Checkpoint, index: int, calibration: Mapping[str, Flo
         if "cache" in calibration:
             layer.cache_scales = calibration["cache"][2 * index : 2 * index + 2]
         layer.out.importance = calibration[f"{index}.out"]
-        layer.up.scale_outputs(1 / _rebalance(calibration[f"{index}.down"], layer.down))
+        layer.up.scale_outputs(np.reciprocal(_rebalance(calibration[f"{index}.down"], layer.down)))
         layer.attention_norm /= _rebalance(calibration[f"{index}.qkv"], layer.qkv)
         layer.mlp_norm /= _rebalance(calibration[f"{index}.up"], layer.gate, layer.up)
         for name, bits in zip(MATRICES, calibration["bits"][index], strict=True):
