@@ -34,6 +34,7 @@ HINTS = (*filter(None, _HINTS.values()), _NOTHING_FOUND, _HEED)
 # Left to begin by itself, a small generator praises the plan. Once it has named the condition, it knows the hazard.
 _HEED_OPENING = "Because of"
 _PREAMBLES = ("Based", " recalled", " recall")
+_DENIAL = " haven"  # As in "You haven't told me", which a small generator says even beside the answer.
 _NOT_IN_WARNINGS = (" safe", " safely", " Safe", "Safe", " harmless", " earlier")
 
 
@@ -73,7 +74,9 @@ def banned(evidence: Evidence) -> tuple[str, ...]:
     """Words that the generator may not use."""
     if evidence.heed and not evidence.urgent:
         return _NOT_IN_WARNINGS
-    return _PREAMBLES if evidence.purpose == "answer" else ()
+    if evidence.purpose != "answer":
+        return ()
+    return (*_PREAMBLES, _DENIAL) if evidence.answer else _PREAMBLES
 
 
 def lead(evidence: Evidence) -> str:
