@@ -87,7 +87,8 @@ def candidates(finder: Finder, intent: Intent) -> list[tuple[Found, Signs]]:
     dependants = {one for one, marks in marked.items() if _is_dependant(one, marks)}
     conditions = {one for one, marks in marked.items() if _is_condition(one, marks, heed.of(vectors[one]))}
     patients = named if "medical" in intent.flags else set()  # Whatever is known of them may tell their age.
-    found = [one for one in marked if one in dependants | conditions | patients]
+    worth_reading = dependants | conditions | patients
+    found = [one for one in marked if one in worth_reading]
     reads = list(map(blend.logit, finder.models.reader.bears(intent.question, [one.statement for one in found])))
 
     def signs(one: Found, read: float) -> Signs:

@@ -42,8 +42,8 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     doubtful = [entry for entry in kept if entry.score <= COUNTS][:_DOUBTS_SHOWN]
     worded = _WAYS[intent.ask](sure) if sure else None
     if worded is None or len(sure) < 2 or (intent.follows and not period):
-        evidence = _for_generator(finder, intent, said, within, worded)
-        return evidence if intent.ask != "total" or intent.follows else _tentative_total(within) or evidence
+        tentative = _tentative_total(within) if intent.ask == "total" and not intent.follows else None
+        return tentative or _for_generator(finder, intent, said, within, worded)
     answer, sentence = worded
     partial = " There may be more: I read only the closest of your messages." if judged.partial else ""
     reply = sentence + _doubts(intent.ask, sure, doubtful, answer) + partial
