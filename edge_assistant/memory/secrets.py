@@ -86,6 +86,7 @@ class Secrets:
             for turn, named in self._named(message, value, secret):
                 self._overrule(turn, named, value, secret)
             self._store.backlog.count_hiding()
+            self._store.bookmark.unlink(missing_ok=True)
 
     def _named(self, message: Message, value: str | None, secret: bool) -> list[tuple[Message, list[Span]]]:
         """Each turn that the user's word concerns, with the spans in it."""

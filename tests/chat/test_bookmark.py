@@ -1,6 +1,6 @@
 import pytest
 
-from edge_assistant import Assistant, Sampling
+from edge_assistant import Assistant, Memory, Sampling
 
 RAMBLE = "Please think about ferries, harbours and tide tables for a while, and then about gulls. " * 4
 
@@ -51,6 +51,12 @@ def test_an_erasure_takes_the_bookmark_and_an_open_chat_does_not_put_it_back(boo
         talk(assistant.resume_chat(), "Go on.")
         assistant.memory.forget(assistant.memory.facts()[0].id)
         assert not bookmark.exists()
+    assert not bookmark.exists()
+
+
+def test_marking_a_message_as_secret_takes_the_bookmark(bookmark, home):
+    with Memory.open(home) as memory:
+        memory.mark_secret(memory.facts()[0].message_id)
     assert not bookmark.exists()
 
 
