@@ -39,8 +39,8 @@ class Bookmark:
         with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(store.bookmark) as saved:
             erasures, described = json.loads(str(saved["described"]))
             exchanges = [
-                Exchange(said, reply, notes, tuple(hints), tuple(shown), strength)
-                for said, reply, notes, hints, shown, strength in described
+                Exchange(said, reply, notes, tuple(hints), tuple(shown), *rest)
+                for said, reply, notes, hints, shown, *rest in described
             ]
             if erasures == store.erasures() and ends_with(messages, exchanges):
                 return cls(exchanges, Phrase.of(saved, "cache"), erasures)

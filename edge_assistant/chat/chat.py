@@ -12,6 +12,7 @@ from weakref import WeakSet
 from edge_assistant.api import Memory
 from edge_assistant.chat import history
 from edge_assistant.chat.bookmark import Bookmark, ends_with
+from edge_assistant.chat.completion import completed
 from edge_assistant.chat.events import Done, Event, Learned, NeedsConfirmation, Notice, Recalled, Text, Turn
 from edge_assistant.chat.prompt import Exchange, Prompt, exchange_for, expected, system_text
 from edge_assistant.chat.reading import PASTED, Desk, DocumentReply, opened
@@ -248,7 +249,7 @@ class Chat:
             return None
         if not text:
             return replace(self._prompt(Intent(text, at), Evidence())[0], now=expected())
-        intent = self._route(text, at)
+        intent = self._route(completed(text, self._memory), at)
         evidence = self._gather(intent)
         return None if evidence.reply else self._prompt(intent, evidence)[0]
 

@@ -58,7 +58,7 @@ def _tokens(exchange: Exchange, generator: Generator, room: int) -> tuple[list[i
     """An exchange's tokens, how many follow the user's words, and whether those had to lose their middle."""
     before = generator.encode(exchange.notes)[: room // 2]
     turn = [*joined(_hints(exchange, generator))[: room // 4], *generator.before_reply]
-    words, cut = _shortened(exchange.said, generator, room - len(before) - len(turn))
+    words, cut = _shortened(exchange.said + exchange.mark, generator, room - len(before) - len(turn))
     after = [*turn, *generator.encode(exchange.reply)]
     return [*before, *words, *after], len(after), cut
 

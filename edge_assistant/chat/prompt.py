@@ -55,6 +55,7 @@ class Exchange:
     hints: tuple[str, ...] = ()  # What it is given after them. Each is read once, apart from any chat.
     shown: tuple[str, str] | None = None  # The message and the reply as the user saw them.
     strength: float = 0.0  # Of the generator's adapter, where that can be adjusted.
+    mark: str = ""  # It reads this right after the user's words.
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instruc
     is_fresh_warning = bool(evidence.heed) and all(intent.at - row.said_at < _FRESH for row in evidence.memories)
     notes = wording.notes(evidence, dated=not is_one_fact and not is_fresh_warning)
     exchange = framed(intent.text, notes, *filter(None, hints))
-    return replace(exchange, strength=_strength(evidence, flags, is_one_fact))
+    return replace(exchange, strength=_strength(evidence, flags, is_one_fact), mark=intent.mark)
 
 
 def _strength(evidence: Evidence, flags: Set[str], is_one_fact: bool) -> float:

@@ -1,6 +1,8 @@
 """The dual encoder: questions and passages become unit vectors, to be compared by inner product."""
 
+import re
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +30,16 @@ class Encoder:
     def knows(self, word: str) -> bool:
         """Whether the word is in its vocabulary. It tells other words apart poorly."""
         return self._tokenizer.token_to_id(word) is not None
+
+    def commonest_beginning(self, letters: str) -> str:
+        """The first word of its vocabulary, which is in order of frequency, that begins so. Failing one, `letters`."""
+        found = re.search(rf"\n({re.escape(letters)}[a-z]*)\n", self._vocabulary)
+        return found[1] if found else letters
+
+    @cached_property
+    def _vocabulary(self) -> str:
+        ids = self._tokenizer.get_vocab()
+        return "\n".join(sorted(ids, key=ids.__getitem__))
 
     def _encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         vectors = np.empty((len(texts), DIMENSIONS), np.float32)

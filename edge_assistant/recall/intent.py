@@ -53,13 +53,15 @@ class Intent:
         return "follows" in self.flags and bool(self.earlier)
 
     @property
-    def question(self) -> str:
-        """The message as the small models read it: after the turn that it leans on, and without a long middle.
+    def mark(self) -> str:
+        """What a question lacks at its end. With it, the work done for a draft still serves once that key is typed."""
+        return "?" * (self.ask != "none" and self.text[-1:].isalnum())
 
-        A question gets its mark, so that what was recalled for a draft still serves once that key is typed.
-        """
+    @property
+    def question(self) -> str:
+        """The message as the small models read it: after the turn that it leans on, and without a long middle."""
         text = f"{(self.earlier or '')[-_EARLIER:]} {self.text}" if self.follows else self.text
-        text += "?" * (self.ask != "none" and text[-1:].isalnum())
+        text += self.mark
         return text if len(text) <= 2 * _EACH_END else f"{text[:_EACH_END]} {text[-_EACH_END:]}"
 
     @property

@@ -19,6 +19,10 @@ class WordTable:
         sql = f"SELECT rowid FROM {self._table} WHERE {self._table} MATCH ? LIMIT ?"
         return [id_ for (id_,) in self._db.rows(sql, term.phrase, limit)]
 
+    def beginning(self, letters: str, limit: int) -> list[int]:
+        """Some rows that hold a word which begins with these letters."""
+        return self.holders(Term(letters, f'"{letters}"*'), limit)
+
     def matching(self, wanted: list[Term], k: int) -> dict[int, float]:
         """BM25 scores of the best `k` rows, best first, by as many of the rarest terms as are quick to score."""
         table = self._table

@@ -123,7 +123,7 @@ class _Pack:
         template, encode, tokens = self._template, self._template.encode, []
         for earlier in lesson.earlier:
             tokens += [*encode(earlier.said), *template.before_reply, *encode(earlier.reply), *template.before_user]
-        return [*tokens, *encode(lesson.exchange.notes), *encode(lesson.exchange.said)]
+        return [*tokens, *encode(lesson.exchange.notes), *encode(lesson.exchange.said + lesson.exchange.mark)]
 
 
 def _system(rng: random.Random) -> str:
