@@ -27,6 +27,7 @@ from edge_assistant.text import moment
 REPLY_PIECES = 24
 _ANSWER_PIECES = 64
 _MEMORIES_READ = 8
+_LONG_CHAT = 4  # Turns
 _LOADED = ("router", "summarizer", "encoder", "reader", "ranker")
 
 
@@ -209,6 +210,21 @@ def _first_token(rig: Rig, *, typed: bool = False, pasted: bool = False) -> Samp
             yield Sample(reply.first_token) if reply.first_token else None
 
 
+def _first_token_resumed(rig: Rig) -> Samples:
+    """From resuming a chat that was left long, in an assistant that has only loaded."""
+    with rig.assistant() as assistant:
+        chat = assistant.new_chat()
+        for _ in range(_LONG_CHAT):
+            timed_reply(chat, f"Summarize this.\n\n{rig.text.prose(rig.prompt_tokens // 32 + 1)}", 4)
+    while True:
+        with rig.assistant() as assistant:
+            started = perf_counter()
+            chat = assistant.resume_chat()
+            resumed = perf_counter() - started
+            reply = timed_reply(chat, rig.text.request(), 4)
+        yield Sample(resumed + reply.first_token) if reply.first_token else None
+
+
 def _answer(rig: Rig) -> Samples:
     with rig.assistant() as assistant:
         chat = assistant.new_chat()
@@ -258,6 +274,7 @@ COMPONENTS = {
     "first_token": Component(_first_token, 6, True),
     "first_token_typed": Component(partial(_first_token, typed=True), 18, True),
     "first_token_pasted": Component(partial(_first_token, pasted=True), 4, True),
+    "first_token_resumed": Component(_first_token_resumed, 8, True),
     "answer": Component(_answer, 6, True),
     "turn": Component(_turn, 10, True),
 }
