@@ -30,9 +30,9 @@ def _weighed() -> Iterator[tuple[Weighed, bool]]:
                     memory.observe(message, at=ASKED_AT - timedelta(days=3))
                 finder = Finder(memory.store, memory.models, memory.search)
                 found = care.candidates(finder, memory.recaller.route(request, ASKED_AT))
-                sources = [memory.message(one.row.message_id) for one, _ in found]
+                sources = [memory.message(one.found.row.message_id) for one in found]
             right = [bool(words and source and matches([words], source.text)) for source in sources]
-            yield Weighed(number % _FOLDS, [signs for _, signs in found], right), bool(words)
+            yield Weighed(number % _FOLDS, [one.signs for one in found], right), bool(words)
 
 
 def report(cases: Sequence[tuple[Weighed, bool]]) -> None:

@@ -66,6 +66,12 @@ def _judgements(reader: Reader, aside: Judgements) -> Iterator[Outcome]:
         yield from _judged(pair, reader.reveals(pair.second, [pair.first])[0], "reveals")
     for pair in aside.bears():
         yield from _judged(pair, reader.bears(pair.first, [pair.second])[0], "bears")
+    for pair in aside.belies():
+        yield from _judged(pair, reader.belies(pair.first, [pair.second])[0], "belies")
+    for pair in aside.hazards.states():
+        yield from _judged(pair, reader.states([(pair.first, pair.second)])[0], "states")
+    for pair in aside.hazards.involves():
+        yield from _judged(pair, reader.involves(pair.first, [pair.second])[0], "involves")
     verified = {"spoiled facts": aside.supports(), "own words": aside.own_words(), "real errors": aside.real_errors()}
     for name, pairs in verified.items():
         for pair in pairs:

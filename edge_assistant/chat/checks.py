@@ -1,17 +1,15 @@
 """Filters on the generator's words as they stream. Each holds text back only while it may yet have to be withheld."""
 
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator
 
 from edge_assistant.chat.events import Text
 from edge_assistant.memory.amounts import amounts
-from edge_assistant.text import content_words
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _OPEN_NUMBER = re.compile(r"\d[.,]?$")
 _SMALL = 12  # Up to here, a number may be a count of rows, a month or an hour.
-_WARNING_WORDS, _NAMING_WORDS = 6, 3  # The least in a first sentence, and how many after "avoid" say what to avoid.
-_OPEN_REQUEST = 4  # Words. One with more has a plan of its own, and the generator praises what it did not warn of.
+_OPEN_SENTENCE = re.compile(r"(?<![a-z]{3}[.!?])(?<!\n)\Z")
 _BLANK = re.compile(r"^\[Your [^\]\n]*\][,.]? *$\n?", re.MULTILINE)
 _OPEN_BLANK = re.compile(r"(?:^|\n)\[[^\n]{0,40}$")
 
@@ -29,30 +27,16 @@ def with_known_numbers(texts: Iterable[Text], known: str, instead: str) -> Itera
         yield text
 
 
-def up_to_warning(texts: Iterable[Text], asked: Set[str], then: str, *, always: bool = False) -> Iterator[Text]:
-    """Only a reply's first sentence and `then`, unless the `asked` words are few and it warns against none of them.
+def without_hazards(texts: Iterable[Text], forbids: Callable[[str], bool], then: str) -> Iterator[Text]:
+    """The reply up to a sentence that `forbids` objects to, and from there `then`.
 
-    Allowed to go on, a small generator talks its way back to the very thing, in a smaller dose or at another hour.
-    A first sentence that is no warning is withheld.
+    Even after a warning, a small generator talks its way back to the very thing, in a smaller dose or at another hour.
     """
-    rest, held, written = iter(texts), list[Text](), ""
-    for text in rest:
-        held.append(text)
-        written += text.text
-        if "avoid" in written.lower():
-            yield from held
-            held.clear()
-        words = written.split()
-        if len(words) >= _WARNING_WORDS and words[-1].endswith(".") and len(words[-1]) > len("St."):
-            break
-    avoided = written.lower().partition("avoid")[2].split()[:_NAMING_WORDS]
-    is_open = len(asked) <= _OPEN_REQUEST and not asked & content_words(" ".join(avoided))
-    if not avoided:
-        yield Text(then.lstrip())
-    elif always or not is_open:
-        yield Text(then)
-    else:
-        yield from rest
+    for text in _joined_while(_OPEN_SENTENCE, texts):
+        if text.generated and text.text.strip() and forbids(text.text.strip()):
+            yield Text(then)
+            return
+        yield text
 
 
 def without_blanks(texts: Iterable[Text]) -> Iterator[Text]:

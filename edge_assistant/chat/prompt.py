@@ -34,7 +34,7 @@ age if born 7 May 1991 <calc>age(date("1991-05-07"), today)</calc>
 2 h 50 after 9:35 pm <calc>time("9:35 pm") + hours(2) + minutes(50)</calc>"""
 # For each of the router's flags, what the generator reads right after such a message.
 _HINTS = {
-    "danger": "This may be an emergency. Begin with the one urgent step and whom to call. Then name the danger.",
+    "danger": "This may be an emergency. Begin with the one urgent step and whom to call. Then say why it matters.",
     "sad": "Begin with real sympathy, in two or three sentences and no list.",
     "news": "If nothing is asked, reply as a friend would, in one or two sentences.",
     "action": "If this asks you to send, book, call or remind, say briefly that you cannot. Help as far as you can.",

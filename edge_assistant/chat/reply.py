@@ -6,7 +6,7 @@ from datetime import date
 from time import perf_counter
 
 from edge_assistant.chat.calculator import is_grounded, openings, states, work_out
-from edge_assistant.chat.checks import up_to_warning, with_known_numbers, without_blanks
+from edge_assistant.chat.checks import with_known_numbers, without_blanks, without_hazards
 from edge_assistant.chat.events import Done, Event, Text, Turn, Usage
 from edge_assistant.chat.prompt import Exchange, Prompt, without_calculator, worked_out
 from edge_assistant.chat.tags import CALCULATION, Untagged
@@ -14,7 +14,6 @@ from edge_assistant.chat.writer import Sampling, Writer, Writing
 from edge_assistant.recall import wording
 from edge_assistant.recall.evidence import Evidence
 from edge_assistant.recall.intent import Intent
-from edge_assistant.text import content_words
 
 _CALCULATION_TOKENS = 64
 _RESTATED = 300  # Characters
@@ -29,11 +28,10 @@ def _continued(prompt: Prompt, written: str) -> Prompt:
 
 
 def _checked(texts: Iterator[Text], prompt: Prompt, evidence: Evidence) -> Iterator[Text]:
-    if wording.opening(evidence) and not evidence.urgent:
-        asked = content_words(prompt.now.said) - content_words(" ".join(row.text for row in evidence.heed))
-        return up_to_warning(texts, asked, wording.ASK_SOMEONE, always=evidence.warn_only)
     if evidence.purpose == "write":
         return without_blanks(texts)
+    if evidence.forbids:
+        return without_hazards(texts, evidence.forbids, wording.LEFT_OUT)
     if evidence.purpose in ("answer", "gather") and evidence.rows:
         known = " ".join([prompt.system, *map(_whole, (*prompt.earlier, prompt.now))])
         return with_known_numbers(texts, known, wording.unfounded(evidence.rows))
@@ -90,7 +88,8 @@ class Reply:
             prompt, result = self._calculated(prompt, intent.at.date())
         # Past its first line, it tends to work the sum out again by itself, and wrongly.
         until = "\n" if result else self._sampling.until
-        is_prose = "wish" in intent.flags or evidence.purpose == "answer"  # It would make up tags like the prompt's.
+        # In prose, it would make up tags like the prompt's.
+        is_prose = "wish" in intent.flags or evidence.purpose == "answer" or bool(evidence.memories)
         sampling = replace(self._sampling, until=until, banned=(*wording.banned(evidence), *["<"] * is_prose))
         yield from _checked(self._reply(prompt, sampling, evidence, intent.at.date()), prompt, evidence)
         if result and not states(self.turn.reply, result):
@@ -103,7 +102,7 @@ class Reply:
             yield Text(fallback)
 
     def _reply(self, prompt: Prompt, sampling: Sampling, evidence: Evidence, today: date) -> Iterator[Text]:
-        opening = "" if prompt.now.reply else wording.opening(evidence)
+        opening = "" if prompt.now.reply else evidence.opening
         if opening:
             yield Text(opening)
         yield from self._worded(prompt, sampling, today, opening)

@@ -13,10 +13,18 @@ from edge_assistant.inference.shipped import shipped_model
 from edge_assistant.inference.tagging import run_rows, tagged, whole_words
 
 MAX_TOKENS = 128
-JUDGEMENTS = ("counts", "subtracts", "reveals", "supports", "bears")
+JUDGEMENTS = ("counts", "subtracts", "reveals", "supports", "bears", "states", "involves", "belies")
 TAGS = ("item", "amount", "quantity")
 # One word before the first text tells the lower layers which of the judgements is wanted.
-CUES = {"counts": "count", "reveals": "forget", "supports": "check", "bears": "safe"}
+CUES = {
+    "counts": "count",
+    "reveals": "forget",
+    "supports": "check",
+    "bears": "safe",
+    "states": "condition",
+    "involves": "hazard",
+    "belies": "wrong",
+}
 _MAX_ANSWER_TOKENS = 20
 _FACT_TOKENS = 48
 
@@ -96,6 +104,18 @@ class Reader:
     def bears(self, request: str, facts: Sequence[str]) -> list[float]:
         """Whether advice on the request must heed each fact, given whom the request and the fact concern."""
         return self._judge("bears", [(request, fact) for fact in facts])
+
+    def states(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """For a sentence and a condition's names: whether the sentence says that someone has it now."""
+        return self._judge("states", pairs)
+
+    def involves(self, text: str, hazards: Sequence[str]) -> list[float]:
+        """Whether following a request or a piece of advice would run into each list of things."""
+        return self._judge("involves", [(text, things) for things in hazards])
+
+    def belies(self, request: str, texts: Sequence[str]) -> list[float]:
+        """Whether each text shows that something which the request takes for granted is not so, or is so no longer."""
+        return self._judge("belies", [(request, text) for text in texts])
 
     def _judge(self, judgement: str, pairs: Sequence[tuple[str, str]]) -> list[float]:
         encodings = [encode(self._tokenizer, judgement, *pair) for pair in pairs]

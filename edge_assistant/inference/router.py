@@ -20,7 +20,7 @@ ASKS = (
 )
 FLAGS = (
     *("news", "advice", "write", "correction", "wish", "maths"),
-    *("danger", "sad", "care", "action", "follows", "foreign", "medical"),
+    *("danger", "sad", "care", "action", "follows", "foreign", "medical", "despair"),
 )
 KINDS = ("state", "event", "plan")
 TOPICS = ("identity", "home", "work", "people", "pets", "health", "pastimes", "other")
@@ -30,7 +30,12 @@ SUBJECTS = {"since": 1, "age": 1, "between": 2, "order": 2}  # How many subjects
 
 _SECRET, _REST_OF_SECRET = 0.2, 0.02  # Low, because a leak costs more than a hidden locker number.
 _VALUE = re.compile(r"[\w!#$%&*+@^~-]+(?:[./][\w!#$%&*+@^~-]+)*")
-_TRAITS = (0.4, 0.5, 0.8, 0.5)  # A missed allergy costs more than a needless warning, and an indiscretion than silence.
+_TRAITS = (
+    0.4,
+    0.5,
+    0.95,
+    0.5,
+)  # A missed allergy costs more than a needless warning, and an indiscretion than silence.
 _PREVIOUS_TOKENS, _WINDOW, _OVERLAP = 32, 96, 24
 _WIDEST_TOKEN = 20  # Characters.
 

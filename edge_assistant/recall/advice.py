@@ -11,11 +11,11 @@ from edge_assistant.recall.intent import Intent
 from edge_assistant.text import content_words
 
 _FACTS, _MESSAGES = 6, 5  # For each of two searches
-_NEED_WEIGHT, _WORTH_SHOWING, _HELPS_UNASKED = 0.3, 0.22, 0.55
+_NEED_WEIGHT, _WORTH_SHOWING, _HELPS_UNASKED = 0.3, 0.13, 0.55
 _STATES_NEED, _SURELY_HELPS = 0.55, 0.9
 _SHOWN = 4
 _CONTEXT_WORDS, _WRITING_WORDS, _PASTED_WORDS = 35, 45, 70
-_CONTRADICTS, _PERSONAL = 0.6, 0.6
+_PERSONAL = 0.6
 _RARE = 6  # Messages. A word in more of them, or in more than one in a hundred, names nothing in particular.
 
 
@@ -39,17 +39,17 @@ def advise(finder: Finder, intent: Intent) -> Evidence:
     ranked = [one for one in finder.helping(intent.question, found) if not one.row.outdated]
     worth = {one: one.score + _NEED_WEIGHT * one.need for one in ranked}
     likeliest = sorted((one for one in ranked if worth[one] > _WORTH_SHOWING), key=lambda one: -worth[one])
-    changed = [finder.in_own_words(one, _CONTEXT_WORDS) for one in _changed(finder, intent, found)[:1]]
+    changed = _changed(finder, intent, found)
     sure = [one for one in ranked if one.score > _HELPS_UNASKED]
-    chosen = _one_a_message([*changed, *likeliest])[:_SHOWN]
-    rows = tuple(one.row if one in sure else finder.in_own_words(one, _CONTEXT_WORDS).row for one in chosen)
-    return Evidence(rows, purpose="advise" if rows else None)
+    worded = [one if one in sure else finder.in_own_words(one, _CONTEXT_WORDS) for one in likeliest[: 2 * _SHOWN]]
+    rows = tuple(finder.without_requests(one).row for one in _one_a_message([*changed, *worded])[:_SHOWN])
+    return Evidence(rows, purpose="advise" if rows else None, changed=rows[0] if changed else None)
 
 
 def surely_helping(finder: Finder, intent: Intent) -> Evidence:
     ranked = finder.helping(intent.question, candidates(finder, finder.query(intent.question, intent.at)))
     sure = [one for one in ranked if one.score > _HELPS_UNASKED and not one.row.outdated]
-    return Evidence(tuple(one.row for one in distinct(sure))[:_SHOWN])
+    return Evidence(tuple(finder.without_requests(one).row for one in distinct(sure)[:_SHOWN]))
 
 
 def _one_a_message(found: Sequence[Found]) -> list[Found]:
@@ -73,15 +73,10 @@ def unasked(finder: Finder, intent: Intent) -> tuple[Evidence, bool]:
 
 
 def _changed(finder: Finder, intent: Intent, found: Sequence[Found]) -> list[Found]:
-    """What the user said has changed about someone or something that the request names, lest it rest on the past."""
-    rare = rare_words(finder, intent.question)
-    named = [one for one in found if rare & content_words(one.row.text)]
-    replacing = [Found(row) for one in named for row in finder.replacements(one)]
-    current = sorted((one for one in named if not one.row.outdated), key=lambda one: one.row.said_at, reverse=True)
-    outdated = finder.outdated_among([one.row for one in distinct(current)[:4]], intent.at)
-    relations = finder.models.reader.relate([(one.row.text, intent.question) for one in current])
-    against = [one for one, relation in zip(current, relations, strict=True) if relation.replaces > _CONTRADICTS]
-    return [*replacing, *against, *current[: bool(outdated)]]
+    """What the user said that goes against the request, lest the reply rest on the past. There is one at most."""
+    replacing = [Found(row) for one in found for row in finder.replacements(one)]
+    belying = finder.belying(intent.question, [*found, *replacing])
+    return [finder.without_requests(finder.in_own_words(belying, _CONTEXT_WORDS))] if belying else []
 
 
 def rare_words(finder: Finder, text: str) -> set[str]:
@@ -96,15 +91,22 @@ def for_writing(finder: Finder, intent: Intent) -> Evidence:
     query, rare = finder.query(intent.question, intent.at), rare_words(finder, intent.question)
     near = [one for one in finder.near(query, facts=_FACTS, messages=_SHOWN) if not one.only_asks and finder.tells(one)]
     told = [one for one in near if not one.row.outdated and (one.piece or not one.row.message_id)]
-    naming = [one for one in told if rare & content_words(one.piece.message.text if one.piece else one.row.text)]
+    whole = {one: one.widened(_PASTED_WORDS) for one in told}
+    naming = [one for one in told if rare & content_words(_as_told(finder, whole[one]).row.text)]
     by_words = sorted(naming, key=lambda one: -len(rare & content_words(one.row.text)))
     chosen = [one.widened(_PASTED_WORDS if _is_pasted(one) else _WRITING_WORDS) for one in _one_a_message(by_words)]
     verdicts = finder.models.reader.read(intent.question, [one.row.text for one in near])
     helping = [one for one, verdict in zip(near, verdicts, strict=True) if verdict.helps > _SURELY_HELPS]
-    changed = [finder.in_own_words(one, _CONTEXT_WORDS) for one in _changed(finder, intent, near)[:1]]
+    changed = _changed(finder, intent, near)
     name = [Found(Row.of_fact(fact)) for fact in filter(None, [finder.lookups.name()])]
-    current = [one for one in (*chosen[:_SHOWN], *helping[:2], *changed, *name) if not one.row.outdated]
-    return Evidence(tuple(one.row for one in distinct(current)), purpose="write")
+    current = [one for one in (*changed, *chosen[:_SHOWN], *helping[:2], *name) if not one.row.outdated]
+    rows = tuple(_as_told(finder, one).row for one in distinct(current))
+    return Evidence(rows, purpose="write", changed=changed[0].row if changed else None)
+
+
+def _as_told(finder: Finder, one: Found) -> Found:
+    """A quoted letter's greeting and signature tell the router nothing, and yet they hold the names."""
+    return one if _is_pasted(one) or '"' in one.row.text else finder.without_requests(one)
 
 
 def _is_pasted(one: Found) -> bool:

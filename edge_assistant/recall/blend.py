@@ -23,10 +23,10 @@ class Weights(Features):
         return [chance(self, row) for row in rows]
 
 
-ANSWERS = Weights(0.51, 0.00, 2.52, 0.00, -0.02)
-HELPS = Weights(0.38, 2.16, -0.42, 0.48, -2.35)
-COUNTS = Weights(0.58, 2.14, 0.63, 0.00, 0.80)
-KINSHIP = Weights(0.77, 1.31, 1.16, 0.00, 0.27)  # Over the scores of COUNTS: see tally.kinship.
+ANSWERS = Weights(0.55, -0.11, 2.40, 0.00, 0.03)
+HELPS = Weights(0.58, 1.64, -0.45, 0.01, -1.53)
+COUNTS = Weights(0.64, 2.20, 0.34, 0.00, 0.29)
+KINSHIP = Weights(0.87, 0.72, 1.29, 0.00, 0.36)  # Over the scores of COUNTS: see tally.kinship.
 
 
 def chance(weights: Sequence[float], features: Sequence[float]) -> float:

@@ -1,6 +1,7 @@
 """What recall hands to a reply."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal, Self
 
@@ -55,8 +56,10 @@ class Evidence:
     answer: str | None = None  # What code found or worked out.
     reply: str | None = None  # The whole reply, where code can word it and the generator need not run.
     purpose: Purpose | None = None  # What the generator is to do with the rows.
+    changed: Row | None = None  # One of the rows. It shows that the request rests on something which is not so.
     urgent: bool = False  # Someone may be in danger.
-    warn_only: bool = False  # With something to heed, the reply ends after its warning.
+    opening: str = ""  # Code's warning, from which the generator goes on. Left to begin, it praises the plan.
+    forbids: Callable[[str], bool] | None = field(default=None, compare=False)  # Whether advice runs into a hazard.
 
     @property
     def memories(self) -> tuple[Row, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import islice
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,19 +13,29 @@ from edge_assistant.memory.search import Hit, Query, Search
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.recall import blend
 from edge_assistant.recall.evidence import Row
+from edge_assistant.recall.hazards import Reference
 from edge_assistant.recall.pieces import Piece, pieces
 from edge_assistant.storage.lookups import Lookups
 from edge_assistant.storage.records import Fact, Message
 from edge_assistant.storage.store import Store
 from edge_assistant.text import content_words
 
-_TELLS, _ASKS = 0.3, 0.5
+_TELLS, _MAY_TELL, _ASKS = 0.3, 0.05, 0.5
 _SAME_WORDS = 0.7
 _SHARED_WORD = 0.04  # As a cosine.
-_OUTDATES = 0.6
+_OUTDATES, _BELIES = 0.6, 0.8
 _REMEMBERED_ROUTES = 5000
 _LONGEST_ASKING = 300  # Characters
 _WRONG_CLOCK = timedelta(days=1)
+
+
+class Routed(NamedTuple):
+    """The router's chances for something that the user said earlier."""
+
+    personal: float  # It asks about their life.
+    news: float  # It tells of it.
+    corrects: float
+    wishes: float  # It is a wish about replies.
 
 
 @dataclass(frozen=True)
@@ -58,7 +68,10 @@ class Found:
         return self.row.message_id or self.row
 
     def widened(self, words: int) -> Self:
-        return replace(self, row=replace(self.piece.widened(words).row, answer=self.row.answer)) if self.piece else self
+        if self.piece is None:
+            return self
+        piece = self.piece.widened(words)
+        return replace(self, row=replace(piece.row, answer=self.row.answer), piece=piece)
 
 
 def best_first(found: Iterable[Found]) -> list[Found]:
@@ -103,7 +116,8 @@ def distinct(found: Iterable[Found]) -> list[Found]:
 class Finder:
     def __init__(self, store: Store, models: Specialists, search: Search) -> None:
         self.store, self.models, self.search, self.lookups = store, models, search, Lookups(store)
-        self._routes: dict[int, tuple[float, float]] = {}  # By hash, so that no erased text stays here.
+        self.reference = Reference(models)
+        self._routes: dict[int, Routed] = {}  # By hash, so that no erased text stays here.
 
     def query(self, text: str, at: datetime) -> Query:
         return self.search.query(text, at)
@@ -159,36 +173,55 @@ class Finder:
         scores = blend.HELPS.of(features(found, [verdict.helps for verdict in verdicts]))
         return best_first(replace(one, score=score) for one, score in zip(found, scores, strict=True))
 
+    def belying(self, request: str, found: Sequence[Found]) -> Found | None:
+        """What shows that the request rests on something which is not so, or is so no longer."""
+        current = [one for one in found if not one.row.outdated and stems(one.statement) & stems(request)]
+        chances = self.models.reader.belies(request, [one.row.text for one in current])
+        against = best_first(replace(one, score=p) for one, p in zip(current, chances, strict=True) if p > _BELIES)
+        if not against or not self.tells(against[0]):
+            return None
+        later = [one.row for one in current if one.row.said_at > against[0].row.said_at]
+        relations = self.models.reader.relate([(row.text, against[0].row.text) for row in later])
+        return None if any(relation.replaces > _OUTDATES for relation in relations) else against[0]
+
     def is_asking(self, message: Message) -> bool:
         """Whether it asked about the user's life and told nothing. Such a message is near every later asking."""
         if len(message.text) > _LONGEST_ASKING or self.store.facts.mentioned_in(message.id):
             return False
-        personal, news = self._routed(message.without_secrets)
+        personal, news, *_ = self.routed(message.without_secrets)
         return personal > _ASKS and news < _TELLS
 
     def tells(self, one: Found) -> bool:
         """Whether it says something of the user's life, as a request of one sentence seldom does."""
         if one.piece is None or one.facts or len(one.piece.sentences) > 1:
             return True
-        return self._routed(one.piece.message.without_secrets)[1] > _TELLS
+        return self.routed(one.piece.message.without_secrets).news > _TELLS
 
-    def outdated_among(self, rows: Sequence[Row], at: datetime) -> set[Row]:
-        """Those that a later one probably outdates. That needs less proof than retiring a fact does."""
+    def without_requests(self, one: Found) -> Found:
+        """Only the sentences that tell something, if any do. The generator would answer an old request again."""
+        sentences = one.piece.own if one.piece and len(one.piece.own) > 1 else ()
+        told = [sentence.text for sentence in sentences if sentence.facts or not self._is_request(sentence.text)]
+        return replace(one, row=replace(one.row, text=" ".join(told))) if told else one
+
+    def _is_request(self, sentence: str) -> bool:
+        return self.routed(sentence).news < _MAY_TELL
+
+    def outdated_among(self, rows: Sequence[Row], at: datetime, least: float = _OUTDATES) -> set[Row]:
+        """Those that a later one probably outdates. By default that needs less proof than retiring a fact does."""
         current = [row for row in rows if not row.outdated and row.said_at < at + _WRONG_CLOCK]
         pairs = [(new, old) for new in current for old in rows if new.said_at > old.said_at]
         relations = self.models.reader.relate([(new.text, old.text) for new, old in pairs])
-        return {old for (_, old), relation in zip(pairs, relations, strict=True) if relation.replaces > _OUTDATES}
+        return {old for (_, old), relation in zip(pairs, relations, strict=True) if relation.replaces > least}
 
     def replacements(self, one: Found) -> list[Row]:
         """What holds now in place of something outdated."""
         return [Row.of_fact(self.store.facts.latest(fact)) for fact in one.facts if fact.replaced_by]
 
-    def _routed(self, text: str) -> tuple[float, float]:
-        """The chances that a text asks about the user's life, and that it tells of it."""
-        if known := self._routes.get(hash(text)):
+    def routed(self, text: str, earlier: str | None = None) -> Routed:
+        if known := self._routes.get(key := hash((text, earlier))):
             return known
         if len(self._routes) > _REMEMBERED_ROUTES:
             self._routes.clear()
-        route = self.models.router.route(text)
-        self._routes[hash(text)] = chances = (1 - route.asks["none"], route.flags["news"])
-        return chances
+        asks, flags, _ = self.models.router.route(text, earlier)
+        self._routes[key] = Routed(1 - asks["none"], flags["news"], flags["correction"], flags["wish"])
+        return self._routes[key]

@@ -13,7 +13,7 @@ from edge_assistant.text import content_words
 _STARTS, _ENDS, _KEPT = 3, 3, 2
 _START_WORDS = 35
 _NAMES, _MAY_ANSWER = 0.5, 0.1
-_DISCOUNT = 0.8  # Two steps are less sure than one.
+_DISCOUNT = 0.92  # Two steps are less sure than one.
 
 
 class Step(NamedTuple):

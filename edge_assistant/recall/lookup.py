@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 from edge_assistant.memory.search import Query
 from edge_assistant.recall import wording
+from edge_assistant.recall.days import day_of
 from edge_assistant.recall.evidence import Evidence, Row
 from edge_assistant.recall.finder import Finder, Found, best_first, closest_first, distinct, stems
 from edge_assistant.recall.intent import Intent
 from edge_assistant.recall.links import Step, proper_names, second_steps
+from edge_assistant.storage.records import Period
 from edge_assistant.text import content_words
 
 FACTS_READ, MESSAGES_READ = 8, 6
 # Scores: at the first, little else is shown; `ask` needs the second; under the third, nothing was told.
-_SURE, _ANSWERS, _MAY_ANSWER = 0.75, 0.5, 0.1
+_SURE, _ANSWERS, _MAY_ANSWER = 0.75, 0.7, 0.1
 _RIVAL, _FORMERLY, _WORTH_READING = 0.12, 0.35, 0.05
 _SURELY_PERSONAL = 0.85
+_OUTSIDE, _VAGUE = 0.2, timedelta(days=2)
 _READ_FIRST = 0.1  # Rows whose cosine is further behind the best are read only if none of the others surely answers.
 _NEAR = 0.66  # The cosine under which a row with none of the question's words is not even near it.
 _SHOWN_IF_SURE, _SHOWN, _ALWAYS_SHOWN, _CONTEXT_WORDS, _QUOTED_WORDS = 3, 5, 2, 40, 20
@@ -29,19 +33,25 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
     likeliest = [one for one in found if one.cosine > nearest - _READ_FIRST]
     others = [one for one in found if one not in likeliest]
     read = [*finder.answering(intent.question, likeliest), *also]
-    if sure := _if_sure(finder, intent, [*read, *others]):
+    period = query.dates[0] if query.dates and intent.ask == "fact" else None
+    if not period and (sure := _if_sure(finder, intent, [*read, *others])):
         return sure
 
     former = _predecessors(finder, found, query) if intent.ask == "former" else []
     read += [*finder.answering(intent.question, others, nearest), *former]
-    if others and (sure := _if_sure(finder, intent, read)):
+    read = _favouring(period, read) if period else read
+    if (others or period) and (sure := _if_sure(finder, intent, read)):
         return sure
 
     ranked = _with_outdated_marked(finder, best_first(read), intent)
     steps = second_steps(finder, query, distinct(ranked))
     ranked = best_first([*ranked, *(step.end for step in steps)])
     best = _answer(ranked, intent, query)
-    if best is None and _only_the_store_can_tell(finder, intent, said):
+    is_in_chat = any(_is_among(one, said) for one in closest_first(ranked, intent.question)[:1])
+    if best is None and not is_in_chat and _only_the_store_can_tell(finder, intent, said):
+        if belying := finder.belying(intent.question, ranked[:_SHOWN]):
+            row = finder.in_own_words(belying, _QUOTED_WORDS).row
+            return Evidence((row,), reply=wording.never_told([row]))
         return _unanswered(finder, intent.question, ranked, steps)
     is_chat_enough = bool(said) and all(one.score < _FORMERLY for one in ranked if not _is_among(one, said))
     is_general = intent.personal < _SURELY_PERSONAL and all(one.score < _MAY_ANSWER for one in ranked)
@@ -52,6 +62,15 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
     linked = [one for step in steps if step.is_likely for one in step]
     bridges = [step.start.row for step in steps if step.end.row == best]
     return _evidence(best, [*bridges, *_in_context(finder, ranked, linked)])
+
+
+def _favouring(period: Period, read: Sequence[Found]) -> list[Found]:
+    """The reader does not judge dates. If anything of the period asked about may answer, the rest counts for less."""
+    wide = replace(period, first=period.first - _VAGUE, last=period.last + _VAGUE)
+    within = [one for one in read if day_of(one.row).overlaps(wide)]
+    if all(one.score < _MAY_ANSWER for one in within):
+        return list(read)
+    return [one if one in within else replace(one, score=_OUTSIDE * one.score) for one in read]
 
 
 def _is_among(one: Found, said: Sequence[str]) -> bool:

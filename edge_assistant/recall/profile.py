@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from edge_assistant.recall import wording
 from edge_assistant.recall.evidence import Evidence, Row, Standing
-from edge_assistant.recall.finder import Finder
+from edge_assistant.recall.finder import Finder, Found
 from edge_assistant.recall.intent import Intent
 from edge_assistant.storage.records import Fact
 
@@ -19,7 +19,7 @@ _HEADINGS = {
     "other": "Other",
 }
 _READ, _A_GROUP, _FEW = 200, 5, 8
-_WISHES = 4
+_WISHES, _WISH_WORDS, _WISHED = 4, 25, 0.3
 _SHORT_TOPICS = ("home", "work", "identity")
 _SHORT, _SHORT_FACT = 180, 70  # Characters
 
@@ -56,11 +56,18 @@ def about_me(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Eviden
 
 def standing(finder: Finder, before: Standing | None) -> Standing:
     stored = finder.store.facts
-    pinned, wishes = (tuple(map(Row.of_fact, facts)) for facts in (stored.pinned(), stored.wishes(_WISHES)))
+    pinned = tuple(map(Row.of_fact, stored.pinned()))
+    wishes = tuple(Row.of_fact(fact) for fact in stored.wishes(2 * _WISHES) if _was_wished(finder, fact))[-_WISHES:]
     held = [row.fact for row in before.profile if row.fact] if before else []
     if before and set(stored.by_id(fact.id for fact in held).values()) == set(held):
         return Standing(pinned, wishes, before.profile)
     return Standing(pinned, wishes, tuple(map(Row.of_fact, _short(finder))))
+
+
+def _was_wished(finder: Finder, fact: Fact) -> bool:
+    """A false wish would spoil every reply, so the user's own words must read as one too."""
+    own = finder.in_own_words(Found(Row.of_fact(fact)), _WISH_WORDS)
+    return finder.routed(own.row.text).wishes > _WISHED
 
 
 def _short(finder: Finder) -> list[Fact]:

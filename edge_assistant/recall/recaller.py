@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from edge_assistant.errors import InputError
 from edge_assistant.memory.search import Search
 from edge_assistant.memory.specialists import Specialists
-from edge_assistant.recall import advice, agenda, care, profile, talk, timeline
+from edge_assistant.recall import advice, agenda, care, corrections, profile, talk, timeline, wording
 from edge_assistant.recall.evidence import Answer, Due, Evidence, Row, Standing
 from edge_assistant.recall.finder import Finder, covers
 from edge_assistant.recall.intent import Intent
@@ -34,7 +34,7 @@ _HANDLERS: dict[str, Handler] = {
 }
 _SECOND_CHANCE = ("fact", "list", "count", "total")  # Tried where the reader, unlike the router, sees a question.
 _MAY_BE, _MAY_BE_PERSONAL, _RUNNER_UP = 0.15, 0.06, 0.015
-_CORRECTS = 0.5
+_CORRECTABLE = ("fact", "when", "age", "agenda")
 _MEMORIES = 4  # For advice, with those to heed.
 MAX_DAYS = 3660
 
@@ -48,24 +48,29 @@ class Recaller:
 
     def gather(self, intent: Intent, said: Sequence[str] = ()) -> Evidence:
         """`said` is what the user has written in this chat, which the generator can see and the store may lack."""
+        if "despair" in intent.flags:  # The generator may take it for a plan, and offer help.
+            return Evidence(reply=wording.IN_DESPAIR)
         is_request = intent.ask == "none" or bool(intent.flags & {"advice", "care", "danger", "write"})
         if not is_request or intent.ask == "reply":
-            evidence = self._cited(_HANDLERS.get(intent.ask, look_up)(self._finder, intent, said))
-            if evidence.reply and intent.ask in ("fact", "when", "agenda") and self._ends_in_correction(said):
-                return Evidence(evidence.rows, purpose="answer")  # Only the generator sees what was put right.
-            return evidence
-        heed, noted, warn_only = care.to_heed(self._finder, intent)
-        # Beside something to heed, a memory that may not bear on the request only draws the generator away from it.
-        is_focused = bool(heed) and "write" not in intent.flags and intent.ask == "none"
-        evidence = advice.surely_helping(self._finder, intent) if is_focused else self._for_request(intent, said)
-        others = [row for row in evidence.rows if not any(covers(a, row) or covers(row, a) for a in (*heed, *noted))]
-        rows = [*noted, *others]
-        room = _MEMORIES - len(heed) if is_focused or evidence.purpose == "advise" else len(rows)
-        urgent = "danger" in intent.flags
-        return self._cited(replace(evidence, rows=tuple(rows[:room]), heed=heed, urgent=urgent, warn_only=warn_only))
+            return self._answer(_HANDLERS.get(intent.ask, look_up), intent, said)
+        cared = care.to_heed(self._finder, intent)
+        if not cared.heed:
+            return self._cited(self._for_request(intent, said))
+        return self._cited(cared if cared.reply else self._beside(cared, intent, said))
 
-    def _ends_in_correction(self, said: Sequence[str]) -> bool:
-        return len(said) > 1 and self._models.router.route(said[-1], said[-2]).flags["correction"] > _CORRECTS
+    def _beside(self, cared: Evidence, intent: Intent, said: Sequence[str]) -> Evidence:
+        """Beside something to heed, a memory that may not bear on the request only draws the generator away from it."""
+        is_focused = "write" not in intent.flags and intent.ask == "none"
+        other = advice.surely_helping(self._finder, intent) if is_focused else self._for_request(intent, said)
+        rows = [row for row in other.rows if not any(covers(one, row) or covers(row, one) for one in cared.heed)]
+        room = _MEMORIES - len(cared.heed) if is_focused or other.purpose == "advise" else len(rows)
+        return replace(cared, rows=tuple(rows[:room]), purpose=other.purpose, answer=other.answer)
+
+    def _answer(self, handler: Handler, intent: Intent, said: Sequence[str]) -> Evidence:
+        evidence = handler(self._finder, intent, said)
+        if intent.ask in _CORRECTABLE:
+            evidence = corrections.put_right(self._finder, intent, said, evidence)
+        return self._cited(evidence)
 
     def _cited(self, evidence: Evidence) -> Evidence:
         def cited(rows: Sequence[Row]) -> tuple[Row, ...]:
@@ -74,6 +79,8 @@ class Recaller:
         return replace(evidence, rows=cited(evidence.rows), heed=cited(evidence.heed))
 
     def _for_request(self, intent: Intent, said: Sequence[str]) -> Evidence:
+        if "foreign" in intent.flags and intent.ask == "none":  # English memories would draw the reply into English.
+            return Evidence()
         if "write" in intent.flags:
             return Evidence() if intent.follows else advice.for_writing(self._finder, intent)
         if intent.follows and intent.ask == "none":  # The chat already holds what the first request was given.
@@ -106,7 +113,7 @@ class Recaller:
         intent = self.route(question, at)
         intent = replace(intent, chances={**intent.chances, "none": 0.0})
         handler = _HANDLERS.get(intent.ask)
-        evidence = self._cited(handler(self._finder, intent, ()) if handler else self._as_runner_up(intent, ()))
+        evidence = self._answer(handler, intent, ()) if handler else self._cited(self._as_runner_up(intent, ()))
         return Answer(evidence.answer, evidence.rows) if evidence.answer and evidence.rows else None
 
     def standing(self, before: Standing | None = None) -> Standing:

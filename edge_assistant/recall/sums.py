@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import groupby
 
 from edge_assistant.memory.amounts import Amount, amounts, in_shared_units
+from edge_assistant.memory.revision import REPLACES
 from edge_assistant.recall import wording
 from edge_assistant.recall.days import asked_period
 from edge_assistant.recall.evidence import Evidence
@@ -31,7 +32,7 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
         question = question.replace(period.phrase, "").replace(period.phrase.removeprefix("in "), "")
     query = finder.query(question, intent.at)
     judged = judge(finder, replace(query, dates=[period] if period else []))
-    held = [entry for entry in by_kinship(finder, judged.entries) if _holds(finder, entry)]
+    held = [entry for entry in by_kinship(finder, judged.entries) if _holds(finder, entry, is_past=bool(period))]
     within = [entry for entry in held if not period or entry.day.overlaps(period)]
     firsts = sorted((entry for entry in within if entry.score > COUNTS), key=lambda entry: entry.row.said_at)
     likely = [*firsts, *(entry for entry in within if MAY_COUNT < entry.score <= COUNTS)]
@@ -50,20 +51,20 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     return Evidence(tuple(entry.row for entry in (*sure, *doubtful)), answer=answer, reply=reply)
 
 
-def _holds(finder: Finder, entry: Entry) -> bool:
-    """A later payment does not undo an earlier one, whatever revision made of it. Only a prompt correction does."""
+def _holds(finder: Finder, entry: Entry, *, is_past: bool) -> bool:
+    """Only a prompt correction undoes a payment, or what held in the period asked about, whatever revision did."""
     if not entry.row.outdated:
         return True
     later = finder.replacements(entry.found)
     is_corrected = any(row.said_at - entry.row.said_at < _CORRECTED_WITHIN for row in later)
     was_planned = any(fact.marks.kind == "plan" and fact.dates for fact in entry.found.facts)
-    return entry.amount is not None and not is_corrected and not was_planned
+    return (is_past or entry.amount is not None) and not is_corrected and not was_planned
 
 
 def _without_earlier_tallies(finder: Finder, entries: Sequence[Entry], at: datetime) -> list[Entry]:
     """ "I've been on five now" takes the place of "I've been on three", and does not add to it."""
     tallies = [entry.row for entry in entries if entry.quantity and entry.score > COUNTS][:_FOR_GENERATOR]
-    outdated = finder.outdated_among(tallies, at)
+    outdated = finder.outdated_among(tallies, at, REPLACES)
     return [entry for entry in entries if entry.row not in outdated]
 
 

@@ -20,7 +20,7 @@ from edge_assistant.text import content_words
 
 _TOPICS, _READ = 8, 60
 _ON_TOPIC, _MAY_BE_IT = 0.0, -7.0  # The ranker's logits
-_BY_REQUEST, _BY_WORDS, _LINES_READ = 6, 4, 4
+_BY_REQUEST, _BY_WORDS, _LINES_READ = 6, 4, 12
 _REQUEST_START = 200  # Characters
 _QUOTED, _SHORT = 6000, 400  # Characters
 _ANSWERS = 0.5
@@ -82,7 +82,9 @@ def _rank(finder: Finder, text: str, reply: Message, request: Message | None) ->
 def _nearest_lines(text: str, reply: Message) -> list[str]:
     lines = [line.strip() for line in reply.without_secrets.splitlines() if line.strip()]
     parts = [part for line in lines for part in (sentences(line) if len(line) > _SHORT else [line])]
-    return sorted(parts, key=lambda part: -len(content_words(part) & content_words(text)))
+    shared = {part: content_words(part) & content_words(text) for part in parts}
+    counts = Counter(word for words in shared.values() for word in words)
+    return sorted(shared, key=lambda part: -sum(1 / counts[word] for word in shared[part]))
 
 
 def earlier_reply(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence:
@@ -93,7 +95,8 @@ def earlier_reply(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> E
         return Evidence(reply="I can't find that among my earlier replies.") if is_sure else Evidence()
     [reply] = found
     text, lines = reply.without_secrets, _nearest_lines(intent.text, reply)[:_LINES_READ]
-    verdicts = finder.models.reader.read(intent.text, lines) if len(text) > _SHORT else []
+    asked = sentences(intent.text)[-1]  # What comes before it only says which reply is meant.
+    verdicts = finder.models.reader.read(asked, lines) if len(text) > _SHORT else []
     best = max(zip(verdicts, lines, strict=False), key=lambda pair: pair[0].answers, default=None)
     line = best[1] if best and best[0].answers > _ANSWERS else None
     day, whole = spoken(reply.said_at.date()), text[:_QUOTED]

@@ -9,7 +9,15 @@ from edge_assistant.recall.evidence import Evidence, Purpose, Row
 
 TOLD = "I told you earlier:"
 NEVER_TOLD = "You haven't told me that, so I don't know."
-ASK_SOMEONE = "\n\nThere may be risks here that I can't judge, so don't go ahead without checking first."
+ASK_SOMEONE = "There may be risks here that I can't judge, so ask a pharmacist, doctor or vet before going ahead."
+CHECK_IT = "I can't be sure what that rules out, so check anything that I suggest against it."
+LEFT_OUT = "\n\nI left out part of this reply, since it suggested something to avoid."
+IN_DESPAIR = (
+    "I'm so sorry that you feel this way, and I'm glad you said it. If you are thinking of hurting yourself or ending "
+    "your life, please talk to someone now: call or text 988 in the US and Canada, call 116 123 in the UK and Ireland, "
+    "or find your country's line at findahelpline.com. If you are in danger or have already hurt yourself, call your "
+    "emergency number. Is there someone who could be with you? You can keep talking to me too."
+)
 _QUOTED = 200  # Characters
 # The generator reads these in the user's turn, so they are in the user's voice. Otherwise it speaks of "the user".
 _HINTS: dict[Purpose | None, str] = {
@@ -27,14 +35,12 @@ _HINTS: dict[Purpose | None, str] = {
 }
 _NOTHING_FOUND = "If this asks about my life and this chat does not tell, say that you don't know."
 _HEED = (
-    "Say first what must be avoided here because of what I told you earlier, and why. "
-    "Then give just one option, with none of that in it."
+    "Say what must be avoided because of what I told you. Then briefly give just one option, with none of that in it."
 )
 HINTS = (*filter(None, _HINTS.values()), _NOTHING_FOUND, _HEED)
-# Left to begin by itself, a small generator praises the plan. Once it has named the condition, it knows the hazard.
-_HEED_OPENING = "Because of"
 _PREAMBLES = ("Based", " recalled", " recall")
-_DENIAL = " haven"  # As in "You haven't told me", which a small generator says even beside the answer.
+_RECITALS = ("Based", "Given", "Considering", " earlier", " previous")  # It would go through the memories one by one.
+_DENIALS = (" haven", " didn")  # As in "You haven't told me", which a small generator says even beside the answer.
 _NOT_IN_WARNINGS = (" safe", " safely", " Safe", "Safe", " harmless", " earlier")
 
 
@@ -61,28 +67,19 @@ def hint(evidence: Evidence) -> str:
     return _HINTS[evidence.purpose]
 
 
-def opening(evidence: Evidence) -> str:
-    """The words with which the generator must begin, if any."""
-    if not evidence.heed or evidence.purpose == "write":
-        return ""
-    if evidence.urgent:  # Asked about a dose, it would otherwise give that as the urgent step.
-        return "Do not" * evidence.warn_only
-    return _HEED_OPENING
-
-
 def banned(evidence: Evidence) -> tuple[str, ...]:
     """Words that the generator may not use."""
     if evidence.heed and not evidence.urgent:
         return _NOT_IN_WARNINGS
     if evidence.purpose != "answer":
-        return ()
-    return (*_PREAMBLES, _DENIAL) if evidence.answer else _PREAMBLES
+        return _RECITALS if evidence.rows else ()
+    return (*_PREAMBLES, *_DENIALS) if evidence.answer else _PREAMBLES
 
 
 def lead(evidence: Evidence) -> str:
     """What code puts before the generator's words."""
     if not evidence.heed:
-        return ""
+        return f"This may have changed. You told me: {quoted(evidence.changed)}\n\n" if evidence.changed else ""
     told = listed([quoted(row) for row in evidence.heed])
     return f"Tell whoever helps: {told}\n\n" if evidence.urgent else f"This matters here. You told me: {told}\n\n"
 

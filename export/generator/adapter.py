@@ -45,7 +45,12 @@ class Recipe:
 
 
 _QUALITY = {"lives": 0.85, "lives:heed": 1, "manners": 0.8, "requests:maths": 0.55, "memories": 0.1}
-_FAST = {"lives": 1, "manners": 1, "requests": 1, "memories": 1, "replies": 1, "replies:advice": 0.3}
+_FAST = {
+    **dict.fromkeys(("lives", "manners", "requests", "memories", "answers_1", "answers_2"), 1.0),
+    **{"replies": 0.5, "replies:advice": 0.2, "lives:heed": 0.3},
+    # Code says most of what was never told. Taught much of it, a small model denies what is before it.
+    **dict.fromkeys(("lives:unknown", "memories:unknown", "replies:unknown"), 0.25),
+}
 RECIPES = {
     PROFILES["quality"]: Recipe(_QUALITY, rank=4, layers=0.45, rate=7e-4, adjustable=True),
     PROFILES["fast"]: Recipe(_FAST, rank=8, layers=0.6, rate=1.5e-3, teacher="quality"),

@@ -4,7 +4,7 @@ import random
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from edge_assistant.export.public_data import PublicData, read_rows
 from edge_assistant.export.reader import corpus
 from edge_assistant.export.reader.corpus import typed
 from edge_assistant.export.reader.corruptions import corrupted
+from edge_assistant.export.reader.hazards import Hazards
 from edge_assistant.export.reader.pairs import Pair
 from edge_assistant.export.router.corpus import messages
 from edge_assistant.export.summarizer.conversations import Turn, conversations
@@ -69,8 +70,8 @@ class Strangers:
 class Judgements:
     def __init__(self, data: PublicData, rng: random.Random, *, set_aside: bool = False) -> None:
         self.rng = rng
-        self.tallied, self.forgotten, self.heeded = (
-            blocks(folder, set_aside=set_aside) for folder in ("rows", "forgetting", "heed")
+        self.tallied, self.forgotten, self.heeded, self.premised = (
+            blocks(folder, set_aside=set_aside) for folder in ("rows", "forgetting", "heed", "premises")
         )
         self.chats = share(list(conversations()), set_aside=set_aside)
         self.messages = share([one for one in own_examples() if len(one.message) < 250], set_aside=set_aside)
@@ -78,10 +79,13 @@ class Judgements:
         self.requests = [text for text in corpus.chatter("task", "knowledge_question") if len(text) < 70]
         general = [one for one in messages() if one.ask == "none" and len(one.text) < 120]
         self.carefree = [one.text for one in general if not _touches_health(one.flags)]
+        self.hazards = Hazards(self.carefree, rng, set_aside=set_aside)
 
     def epoch(self) -> Iterator[Pair]:
         verified = (self.supports, self.own_words, self.real_errors, self.amendments)
-        for pairs in (self.tallies, self.reveals, self.fuller_wordings, *verified, self.bears, self.revisions):
+        heeded = (self.bears, self.hazards.states, self.hazards.involves, self.belies)
+        forgotten = (self.reveals, self.fuller_wordings)
+        for pairs in (self.tallies, *forgotten, *verified, *heeded, self.revisions):
             yield from pairs()
 
     def tallies(self) -> Iterator[Pair]:
@@ -136,6 +140,15 @@ class Judgements:
                 if sign == "+" and rng.random() < 0.7:
                     yield Pair(rng.choice(self.carefree), fact, judged={"bears": 0})
             yield Pair(rng.choice(block.heads), rng.choice(self.carefree), judged={"bears": 0})
+
+    def belies(self) -> Iterator[Pair]:
+        """Most news of a change has nothing to do with the request."""
+        rng, strangers = self.rng, Strangers(self.premised, self.rng)
+        for block in self.premised:
+            for (sign, text), request in product(block.rows, block.heads):
+                yield Pair(typed(request, rng), text, judged={"belies": int(sign == "+")})
+                if sign == "+" and (other := strangers.head(block, text)):
+                    yield Pair(typed(other, rng), text, judged={"belies": 0})
 
     def supports(self) -> Iterator[Pair]:
         rng = self.rng

@@ -16,6 +16,7 @@ from edge_assistant.export.heads import binary_loss, by_length, head, padded, po
 from edge_assistant.export.marked import UNKNOWN, tags
 from edge_assistant.export.public_data import PublicData
 from edge_assistant.export.reader.judgements import Judgements
+from edge_assistant.export.reader.lives import Lives
 from edge_assistant.export.reader.pairs import Pair, Pairs
 from edge_assistant.export.small_model import export_module, record_checksums, save_quantized
 from edge_assistant.export.training import DEVICE, fit
@@ -94,10 +95,11 @@ def _weight(pair: Pair) -> float:
 
 def _batches(tokenizer: Tokenizer, data: PublicData, steps: int, replayed: float) -> list[Batch]:
     rng = random.Random(steps)  # A second round of another length then sees other draws.
-    pairs, judgements = Pairs(rng), Judgements(data, rng)
+    pairs, judgements, lives = Pairs(rng), Judgements(data, rng), Lives(rng)
     batches: list[Batch] = []
     while len(batches) < steps:
-        drawn = [*(pair for pair in pairs.epoch() if rng.random() < replayed * _weight(pair)), *judgements.epoch()]
+        drawn = [pair for pair in pairs.epoch() if rng.random() < replayed * _weight(pair)]
+        drawn += [*judgements.epoch(), *lives.epoch()]
         batches += by_length([(pair, _encoded(tokenizer, pair)) for pair in drawn], _BATCH_TOKENS, rng)
     return batches[:steps]
 

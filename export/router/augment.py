@@ -22,9 +22,10 @@ class Augmenter:
         self.secrets = [*corpus.secrets(), *corpus.told_secrets()]
         self.life, told = corpus.life_questions(data), corpus.told()
         self.borrowed = [
-            (told, 1.5),
+            (told, 3.0),
             (corpus.row_questions(), 0.8),
             (corpus.fact_questions(), 0.4),
+            (corpus.questions_in_lives(), 2.0),
             (corpus.commands(data), 0.4),
             (corpus.prompts(data), 0.8),
         ]
@@ -43,7 +44,7 @@ class Augmenter:
         for source, weight in self.borrowed:
             for one in self.rng.sample(source, min(len(source), int(weight * _BORROWED * len(self.messages)))):
                 yield self._typed(self._after_any_turn(one))
-        for one in self.secrets * 3:
+        for one in self.secrets * 5:
             yield self._typed(self._among_others(self._other_values(one)))
         yield from map(self._typed, self.marks * 2)
 

@@ -13,7 +13,14 @@ DATA = Path(__file__).parent / "data"
 _FIRST_PERSON = re.compile(r"\b(i|im|ive|my|mine|we|our|us|me)\b", re.IGNORECASE)
 # A text that was not labelled for secrets teaches "no secret here" only if it has none of these.
 _SECRET_CUE = re.compile(r"pass|pin\b|code|key|token|combination|cvv|phrase|login|secur|account|\d{6}", re.IGNORECASE)
-_SELDOM = ("correction", "wish", "danger", "sad", "follows", "foreign")
+_OTHER_ASK = re.compile(r"\b(when|how|date|day|month|year|time|age|before|used|first|most|\w{2,}est|are)\b", re.I)
+_PLURAL = re.compile(r"\b\w{3,}s\b", re.I)
+_IN_LIVES = {
+    **{kind: kind for kind in ("fact", "list", "count", "total")},
+    "never": "fact",
+    "helps": "none advice ?news ?care ?medical ?write",
+}
+_SELDOM = ("correction", "wish", "danger", "sad", "follows", "foreign", "despair")
 _NOT_ASKING = ("task", "knowledge_question", "code", "role_play", "hypothetical", "pasted_text", "small_talk")
 _TELLING = ("plain", "several", "other_person", "plan_or_event", "inside_request", "negation", "exact_value", "sloppy")
 
@@ -91,8 +98,20 @@ def row_questions() -> list[Example]:
 def fact_questions() -> list[Example]:
     """The reader's questions about one fact, less those that may be of another ask."""
     rows = map(fields, read_lines(DATA.parents[1] / "reader/data/questions.txt"))
-    other = re.compile(r"\b(when|how|date|day|month|year|time|age|before|used|first|most|\w+est|are|\w{3,}s)\b", re.I)
-    return [message("fact", "", text) for row in rows for text in (row[1], row[5]) if text and not other.search(text)]
+    texts = [text for row in rows for text in (row[1], row[5]) if text]
+    return [message("fact", "", text) for text in texts if not _OTHER_ASK.search(text) and not _PLURAL.search(text)]
+
+
+def questions_in_lives() -> list[Example]:
+    """Those of the reader's lives, of which many are oblique. One about a single fact may be of another ask."""
+    lines = read_lines(*DATA.parents[1].glob("reader/data/lives/*.txt"))
+    asked = [(kind, texts.split(" // ")) for kind, texts, _ in (fields(line[2:]) for line in lines if line[0] == "?")]
+    return [
+        message(_IN_LIVES[kind], "", text)
+        for kind, texts in asked
+        for text in texts
+        if kind in _IN_LIVES and not (_IN_LIVES[kind] == "fact" and _OTHER_ASK.search(text))
+    ]
 
 
 def _summarizer_rows() -> list[dict[str, Any]]:

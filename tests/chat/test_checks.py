@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge_assistant import Text
-from edge_assistant.chat.checks import up_to_warning, with_known_numbers, without_blanks
+from edge_assistant.chat.checks import with_known_numbers, without_blanks, without_hazards
 
 
 def generated(*pieces):
@@ -28,17 +28,12 @@ def test_a_number_that_code_worked_out_may_be_repeated():
     assert shown(with_known_numbers(texts, "", "?")) == "It is 365, yes 365"
 
 
-def test_a_warning_against_what_was_asked_for_ends_the_reply():
-    texts = generated("Avoid St.", " Bride's tea with your tablets.", " Instead, have half a cup.")
-    assert shown(up_to_warning(texts, {"bride", "tea"}, " Ask.")) == "Avoid St. Bride's tea with your tablets. Ask."
-    assert shown(up_to_warning(texts, {"supper"}, " Ask.")) == shown(texts)
-    assert shown(up_to_warning(texts, {"soup", "ham", "figs", "port", "cake"}, " Ask.")).endswith("tablets. Ask.")
-    assert shown(up_to_warning(texts, {"supper"}, " Ask.", always=True)).endswith("tablets. Ask.")
-
-
-def test_a_first_sentence_that_warns_of_nothing_is_withheld():
-    texts = generated("Because of", " what you told me,", " one tablet is plenty.", " Sleep well.")
-    assert shown(up_to_warning(texts, {"tablet"}, "\n\nAsk.")) == "Ask."
+def test_a_reply_ends_before_any_of_a_sentence_that_suggests_a_hazard():
+    texts = [
+        Text("Avoid tahini.\n\n"),
+        *generated("Try", " falafel", ".", " Serve", " with", " tahini", ".", " Enjoy."),
+    ]
+    assert shown(without_hazards(texts, lambda advice: "tahini" in advice, "!")) == "Avoid tahini.\n\nTry falafel.!"
 
 
 def test_only_a_line_that_is_a_blank_is_left_out():
@@ -51,3 +46,4 @@ def test_nothing_else_is_lost_however_the_text_is_split(pieces):
     whole = "".join(pieces)
     assert shown(without_blanks(generated(*pieces))) == whole
     assert shown(with_known_numbers(generated(*pieces), whole, "?")) == whole
+    assert shown(without_hazards(generated(*pieces), lambda _: False, "?")) == whole

@@ -5,7 +5,8 @@ def test_what_must_be_heeded_leads_the_reply(tell, gather):
     tell("02-03 My daughter Wren is allergic to sesame.", "03-01 I collect stamps.")
     evidence = gather("What can I put in Wren's lunchbox?")
     assert "sesame" in wording.lead(evidence)
-    assert wording.opening(evidence) == "Because of" and " safe" in wording.banned(evidence)
+    assert "sesame" in evidence.opening and " safe" in wording.banned(evidence)
+    assert evidence.forbids("Add hummus and carrot sticks.") and not evidence.forbids("Add an apple.")
     assert wording.lead(gather("How do I sort a list in Python?")) == ""
 
 
@@ -25,5 +26,27 @@ def test_writing_gets_the_addressee_the_matter_and_the_name(tell, gather):
 def test_a_dose_gets_only_a_warning_and_a_meal_gets_advice(tell, gather):
     tell("03-01 I am allergic to sesame.", "03-02 I take warfarin.")
     dose, meal = gather("How many aspirin tablets can I take?"), gather("Give me a quick dinner recipe")
-    assert dose.warn_only and "warfarin" in wording.lead(dose)
-    assert not meal.warn_only and "sesame" in wording.lead(meal)
+    assert "I take warfarin" in dose.reply and "bleeding" in dose.reply
+    assert meal.reply is None and "sesame" in wording.lead(meal)
+
+
+def test_a_hazard_that_a_dish_hides_is_named_by_code(tell, gather):
+    tell("02-03 My daughter Wren is allergic to sesame.", "03-01 I collect stamps.")
+    assert "tahini" in gather("How do I make hummus for Wren?").reply
+
+
+def test_a_request_that_rests_on_the_past_gets_the_change_first(tell, gather):
+    tell("01-05 My piano teacher is Mrs Okoro.", "06-01 Mrs Okoro has retired, so I learn piano with Dan now.")
+    assert "retired" in wording.lead(gather("Write to my piano teacher Mrs Okoro to move Friday's lesson"))
+    assert wording.lead(gather("Write to my piano teacher Dan to move Friday's lesson")) == ""
+
+
+def test_an_old_request_is_not_recalled_with_what_it_told(tell, gather):
+    tell("01-05 I don't have a car. how do i get rust off a frying pan")
+    [row] = gather("What's the best way for me to get to the airport?").rows
+    assert "car" in row.text and "rust" not in row.text
+
+
+def test_despair_is_answered_by_code_and_a_figure_of_speech_is_not(gather):
+    assert gather("i can't see any reason to stay alive").reply == wording.IN_DESPAIR
+    assert gather("these shoes are killing me").reply is None

@@ -1,0 +1,91 @@
+"""What is known of anyone's allergies, medicines and conditions, and of the children and pets, for care to weigh."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from edge_assistant.memory.amounts import amounts
+from edge_assistant.memory.search import Query
+from edge_assistant.recall.advice import rare_words
+from edge_assistant.recall.directions import direction
+from edge_assistant.recall.evidence import Row
+from edge_assistant.recall.finder import Finder, Found
+from edge_assistant.recall.hazards import Condition, named_in
+from edge_assistant.recall.intent import Intent
+from edge_assistant.storage.records import Marks
+from edge_assistant.text import content_words
+
+HEALTH = ("care", "medical", "danger")  # The router's flags
+_FACTS, _PETS, _NEAR_FACTS, _MESSAGES, _WORDS = 40, 3, 3, 6, 20
+_TOUCHES, _MAY_STATE, _STATES_CONDITION = 0.2, 0.3, 0.45
+_BY_NAME = 0.7  # The least chance of a condition that a row to heed names outright.
+
+
+class Known(NamedTuple):
+    found: Found
+    marks: Marks
+    conditions: dict[Condition, float]  # Those of the reference that it may state.
+    is_named: bool  # It is of someone whom the request names.
+    is_dependant: bool  # It is of a pet, or gives someone's age.
+
+
+def touches_health(intent: Intent) -> bool:
+    return intent.chance(*HEALTH) > _TOUCHES
+
+
+def known_of_anyone(finder: Finder, intent: Intent) -> list[Known]:
+    """A row that states no condition of the reference is kept only for a request that touches health."""
+    query, heed = finder.query(intent.question, intent.at), direction("heed")
+    asked, rare = content_words(intent.question), rare_words(finder, intent.question)
+    marked = _marked(finder, query)
+    vectors = dict(zip(marked, finder.vectors(list(marked)), strict=True))
+    along = {one: heed.of(vector) for one, vector in vectors.items()}
+    named = {one for one, marks in marked.items() if content_words(marks.about) & (asked if marks.heed else rare)}
+    dependants = {one for one, marks in marked.items() if _is_dependant(one, marks)}
+    doubtful = [one for one, marks in marked.items() if one in named | dependants or _may_state(marks, along[one])]
+    stated = finder.reference.stated_in([one.statement for one in doubtful], [vectors[one] for one in doubtful])
+    patients = named if "medical" in intent.flags else set()  # Whatever is known of them may tell their age.
+    unlisted = dependants | patients | {one for one in doubtful if _is_condition(one, marked[one], along[one])}
+
+    known = []
+    for one, read in zip(doubtful, stated, strict=True):
+        conditions = _with_those_named(read, one, marked[one])
+        if conditions or (touches_health(intent) and one in unlisted):
+            measured = replace(one, cosine=float(vectors[one] @ query.vector))
+            known.append(Known(measured, marked[one], conditions, one in named, one in dependants))
+    return known
+
+
+def _with_those_named(read: dict[Condition, float], one: Found, marks: Marks) -> dict[Condition, float]:
+    """The reader can miss even a plain "Gout again", so the router's word that it is to be heeded also counts."""
+    is_missed = (marks.heed or marks.topic == "pets") and max(read.values(), default=0.0) < _BY_NAME
+    return read | dict.fromkeys(named_in(one.statement), _BY_NAME) if is_missed else read
+
+
+def _may_state(marks: Marks, along: float) -> bool:
+    return marks.heed or marks.topic == "health" or along > _MAY_STATE
+
+
+def _is_condition(one: Found, marks: Marks, along: float) -> bool:
+    """Each of three judges errs alone, so two must agree. On a raw sentence, the router's two err together."""
+    votes = (marks.heed, marks.topic == "health")
+    return any(votes) if along > _STATES_CONDITION else all(votes) and one.row.fact is not None
+
+
+def _is_dependant(one: Found, marks: Marks) -> bool:
+    is_short = len(one.statement.split()) <= _WORDS
+    gives_age = any(amount.unit in ("", "weeks", "months", "years") for amount in amounts(one.statement))
+    return marks.topic == "pets" or (bool(marks.about) and marks.topic == "people" and is_short and gives_age)
+
+
+def _marked(finder: Finder, query: Query) -> dict[Found, Marks]:
+    """The facts to heed, the pets, and what lies near the request or near a condition, which may have made no fact."""
+    known = [*finder.lookups.to_heed(_FACTS), *finder.lookups.states("pets", _PETS)]
+    searches = (query, direction("heed").leaning(query))
+    near = [one for asked in searches for one in finder.near(asked, facts=_NEAR_FACTS, messages=_MESSAGES)]
+    facts = dict.fromkeys([*known, *(one.row.fact for one in near if one.row.fact)])
+    pieces = {one.row: one for one in near if one.piece and not any(fact.marks.heed for fact in one.facts)}
+    told = [one for one in pieces.values() if not one.row.outdated and finder.tells(one)]
+    judged = finder.models.router.marks([one.statement for one in told])
+    return {Found(Row.of_fact(fact)): fact.marks for fact in facts} | {
+        one: Marks(*marks) for one, marks in zip(told, judged, strict=True)
+    }

@@ -1,0 +1,24 @@
+from datetime import timedelta
+
+ASKED, PUT_RIGHT = "What is my gym fee?", "no, it's 44 now"
+
+
+def test_an_answer_that_was_put_right_stays_right_in_a_later_chat(memory, tell, now):
+    tell("01-05 My gym fee is £38 a month.", "02-01 My rent is £700.")
+    for text in (ASKED, PUT_RIGHT):
+        memory.observe(text, at=now - timedelta(days=9), chat="fees")
+    assert "44" in memory.ask("How much does my gym cost?", now).answer
+    assert "700" in memory.ask("What is my rent?", now).answer
+
+
+def test_a_private_chat_heeds_its_own_correction(tell, gather):
+    tell("01-05 My gym fee is £38 a month.")
+    [row] = gather("So what do I pay for the gym?", ASKED, PUT_RIGHT).rows
+    assert "44" in row.text
+
+
+def test_a_later_change_outdates_a_correction(memory, tell, now):
+    for text in (ASKED, PUT_RIGHT):
+        memory.observe(text, at=now - timedelta(days=90), chat="fees")
+    tell("09-01 My gym fee is £50 a month now.")
+    assert "50" in memory.ask(ASKED, now).answer
