@@ -95,7 +95,10 @@ def extract(exchange: Exchange, models: Specialists) -> Extraction:
         sure = supported(alone, exchange.whole, models, bars)
         drafts = alone if sure else drafts
     facts = _with_own_words(list(drafts), sure, exchange, models) if is_news else sure
-    return Extraction(facts, flags["correction"] > _CORRECTION, is_news)
+    corrects = flags["correction"] > _CORRECTION
+    if corrects:  # A fact with no word of the correction only repeats the reply that was wrong.
+        facts = [fact for fact in facts if content_words(fact) & content_words(exchange.text)]
+    return Extraction(facts, corrects, is_news)
 
 
 def _may_insist(text: str, telling: float) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
 from edge_assistant.memory.search import Query
 from edge_assistant.recall.directions import direction
@@ -13,9 +14,10 @@ from edge_assistant.text import content_words
 _FACTS, _MESSAGES = 6, 5  # For each of two searches
 _NEED_WEIGHT, _WORTH_SHOWING, _HELPS_UNASKED = 0.3, 0.13, 0.55
 _STATES_NEED, _SURELY_HELPS = 0.55, 0.9
-_SHOWN = 4
+_LIKELY = 0.15
+_SHOWN, _LONG_SHOTS = 4, 2
 _CONTEXT_WORDS, _WRITING_WORDS, _PASTED_WORDS = 35, 45, 70
-_PERSONAL = 0.6
+_OUTDATES, _BELIES, _PERSONAL = 0.6, 0.8, 0.6
 _RARE = 6  # Messages. A word in more of them, or in more than one in a hundred, names nothing in particular.
 
 
@@ -25,7 +27,7 @@ def candidates(finder: Finder, query: Query) -> list[Found]:
     near = [
         one for asked in (query, need.leaning(query)) for one in finder.near(asked, facts=_FACTS, messages=_MESSAGES)
     ]
-    found = list({one.row: one for one in near if not one.only_asks}.values())
+    found = list({one.row: one for one in near if not one.only_asks and not _is_wish(one)}.values())
     measured = (
         replace(one, cosine=float(vector @ query.vector), need=need.of(vector))
         for one, vector in zip(found, finder.vectors(found), strict=True)
@@ -33,17 +35,33 @@ def candidates(finder: Finder, query: Query) -> list[Found]:
     return [one for one in measured if one.need > _STATES_NEED or finder.tells(one)]
 
 
-def advise(finder: Finder, intent: Intent) -> Evidence:
-    """Whether a limit bears on a request often takes knowledge of the world, so the generator sees the plainest too."""
+def _is_wish(one: Found) -> bool:
+    """Every prompt holds those already."""
+    return one.row.fact is not None and one.row.fact.marks.wish
+
+
+def advise(finder: Finder, intent: Intent, said: Sequence[str]) -> Evidence:
     found = candidates(finder, finder.query(intent.question, intent.at))
     ranked = [one for one in finder.helping(intent.question, found) if not one.row.outdated]
-    worth = {one: one.score + _NEED_WEIGHT * one.need for one in ranked}
-    likeliest = sorted((one for one in ranked if worth[one] > _WORTH_SHOWING), key=lambda one: -worth[one])
-    changed = _changed(finder, intent, found)
-    sure = [one for one in ranked if one.score > _HELPS_UNASKED]
-    worded = [one if one in sure else finder.in_own_words(one, _CONTEXT_WORDS) for one in likeliest[: 2 * _SHOWN]]
+    changed, likely = _changed(finder, intent, found), [one for one in ranked if one.score > _LIKELY]
+    others = _long_shots([one for one in ranked if one not in likely], said)[: 1 if likely or changed else _LONG_SHOTS]
+    sure = [one for one in likely if one.score > _HELPS_UNASKED]
+    worded = [one if one in sure else finder.in_own_words(one, _CONTEXT_WORDS) for one in (*likely, *others)]
     rows = tuple(finder.without_requests(one).row for one in _one_a_message([*changed, *worded])[:_SHOWN])
-    return Evidence(rows, purpose="advise" if rows else None, changed=rows[0] if changed else None)
+    if not rows:
+        return Evidence()
+    return Evidence(rows, purpose="advise" if likely or changed else "consider", changed=_belying(changed))
+
+
+def _long_shots(doubted: Sequence[Found], said: Sequence[str]) -> list[Found]:
+    """Whether a limit bears on a request often takes knowledge of the world, so the generator sees the plainest.
+
+    Care has judged the conditions, and the generator can see this chat.
+    """
+    worth = {one: one.score + _NEED_WEIGHT * one.need for one in doubted}
+    in_chat = {one.source for one in doubted if one.is_among(said)}
+    unseen = [one for one in doubted if one.source not in in_chat and not any(f.marks.heed for f in one.facts)]
+    return _one_a_message(sorted((one for one in unseen if worth[one] > _WORTH_SHOWING), key=lambda one: -worth[one]))
 
 
 def surely_helping(finder: Finder, intent: Intent) -> Evidence:
@@ -73,10 +91,26 @@ def unasked(finder: Finder, intent: Intent) -> tuple[Evidence, bool]:
 
 
 def _changed(finder: Finder, intent: Intent, found: Sequence[Found]) -> list[Found]:
-    """What the user said that goes against the request, lest the reply rest on the past. There is one at most."""
-    replacing = [Found(row) for one in found for row in finder.replacements(one)]
-    belying = finder.belying(intent.question, [*found, *replacing])
-    return [finder.without_requests(finder.in_own_words(belying, _CONTEXT_WORDS))] if belying else []
+    """The latest change to someone or something that the request names, if there was one, lest it rest on the past.
+
+    Its score is the chance that it goes against the request. Of a row that changed nothing, that is not to be trusted.
+    """
+    rare = rare_words(finder, intent.question)
+    named = [one for one in found if rare & content_words(one.row.text)]
+    changes = [Found(row) for one in named for row in finder.replacements(one)]
+    current = sorted((one for one in named if not one.row.outdated), key=lambda one: one.row.said_at, reverse=True)
+    pairs = [(new, old) for new, old in combinations(distinct(current)[:_SHOWN], 2) if new.source != old.source]
+    relations = finder.models.reader.relate([(new.statement, old.statement) for new, old in pairs])
+    changes += [new for (new, _), relation in zip(pairs, relations, strict=True) if relation.replaces > _OUTDATES]
+    if not changes:
+        return []
+    latest = finder.in_own_words(max(changes, key=lambda one: one.row.said_at), _CONTEXT_WORDS)
+    told = finder.without_requests(latest)
+    return [replace(told, score=finder.models.reader.belies(intent.question, [told.row.text])[0])]
+
+
+def _belying(changed: Sequence[Found]) -> Row | None:
+    return next((one.row for one in changed if one.score > _BELIES), None)
 
 
 def rare_words(finder: Finder, text: str) -> set[str]:
@@ -88,8 +122,12 @@ def rare_words(finder: Finder, text: str) -> set[str]:
 
 def for_writing(finder: Finder, intent: Intent) -> Evidence:
     """The addressee, the matter and an address are often in different messages, so the nearest few are given."""
+    name = [Found(Row.of_fact(fact)) for fact in filter(None, [finder.lookups.name()])]
+    if intent.follows:  # The chat holds the rest.
+        return Evidence(tuple(one.row for one in name), purpose="write")
     query, rare = finder.query(intent.question, intent.at), rare_words(finder, intent.question)
-    near = [one for one in finder.near(query, facts=_FACTS, messages=_SHOWN) if not one.only_asks and finder.tells(one)]
+    found = finder.near(query, facts=_FACTS, messages=_SHOWN)
+    near = [one for one in found if not one.only_asks and not _is_wish(one) and finder.tells(one)]
     told = [one for one in near if not one.row.outdated and (one.piece or not one.row.message_id)]
     whole = {one: one.widened(_PASTED_WORDS) for one in told}
     naming = [one for one in told if rare & content_words(_as_told(finder, whole[one]).row.text)]
@@ -98,10 +136,9 @@ def for_writing(finder: Finder, intent: Intent) -> Evidence:
     verdicts = finder.models.reader.read(intent.question, [one.row.text for one in near])
     helping = [one for one, verdict in zip(near, verdicts, strict=True) if verdict.helps > _SURELY_HELPS]
     changed = _changed(finder, intent, near)
-    name = [Found(Row.of_fact(fact)) for fact in filter(None, [finder.lookups.name()])]
     current = [one for one in (*changed, *chosen[:_SHOWN], *helping[:2], *name) if not one.row.outdated]
     rows = tuple(_as_told(finder, one).row for one in distinct(current))
-    return Evidence(rows, purpose="write", changed=changed[0].row if changed else None)
+    return Evidence(rows, purpose="write", changed=_belying(changed))
 
 
 def _as_told(finder: Finder, one: Found) -> Found:

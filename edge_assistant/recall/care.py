@@ -17,7 +17,7 @@ from edge_assistant.recall.hazards import Condition, Hazard
 from edge_assistant.recall.intent import Intent
 
 _SHOWN, _WORDS = 3, 20
-_STATES, _INVOLVES, _FORBIDS, _WARNINGS = 0.5, 0.4, 0.3, 2
+_STATES, _INVOLVES, _FORBIDS, _WARNINGS = 0.5, 0.4, 0.5, 2
 # Chances that a row bears on the request. A missed medicine costs more than a needless line, so the best needs little.
 _HEEDED, _ALSO_HEEDED = 0.3, 0.7
 
@@ -46,7 +46,7 @@ WEIGHTS = Signs(2.25, 1.48, 1.01, -0.04, -0.16, 0.09, 0.14, 0.27, -1.14, 0.57, 0
 
 class Risk(NamedTuple):
     chance: float  # That the row states the condition, and that the request runs into this hazard of it.
-    is_named: bool  # The request has a word of the hazard's.
+    named: frozenset[str]  # The request's words that are among the hazard's.
     hazard: Hazard
 
 
@@ -65,7 +65,8 @@ def to_heed(finder: Finder, intent: Intent) -> Evidence:
     """The generator may not go on where a request names a hazard, since it would offer the same in disguise."""
     ranked = sorted(candidates(finder, intent), key=lambda one: -one.chance)
     heeded = [one for place, one in enumerate(ranked[:_SHOWN]) if one.chance > (_ALSO_HEEDED if place else _HEEDED)]
-    if not heeded:
+    risks = _likely_risks(heeded)
+    if not heeded or not (risks or touches_health(intent)):
         return Evidence()
     # Of a condition that the reference lacks, the user's own words name what to avoid.
     unlisted = [Hazard(one.found.statement, "") for one in heeded if not one.conditions]
@@ -79,10 +80,9 @@ def to_heed(finder: Finder, intent: Intent) -> Evidence:
         return Evidence(heed=rows, opening="Do not" * is_medical, urgent=True)
     if "write" in intent.flags:
         return Evidence(heed=rows)
-    risks = _likely_risks(heeded)
     general = [condition.advice for one in heeded for condition in _likeliest(one.conditions)]
     advice = list(dict.fromkeys([risk.hazard.warning for risk in risks] or general))[:_WARNINGS]
-    if risks and (risks[0].is_named or is_medical):
+    if risks and (risks[0].named or is_medical):
         return _warned(rows, advice)
     if is_medical or (unlisted and forbids(intent.text)):
         return _warned(rows, [*advice, wording.ASK_SOMEONE])
@@ -95,9 +95,12 @@ def _warned(rows: tuple[Row, ...], warnings: Sequence[str]) -> Evidence:
 
 
 def _likely_risks(heeded: Sequence[Candidate]) -> list[Risk]:
-    """The hazards that the request names, or else the one that it most likely runs into."""
-    risks = sorted((risk for one in heeded for risk in one.risks if risk.chance > _INVOLVES), reverse=True)
-    return [risk for risk in risks if risk.is_named] or risks[:1]
+    """The likeliest hazard for each thing that the request names, or else the one that it most likely runs into."""
+    risks = sorted((risk for one in heeded for risk in one.risks if risk.chance > _INVOLVES), key=lambda r: -r.chance)
+    firsts: dict[str, Risk] = {}
+    for risk in risks:
+        firsts |= dict.fromkeys(sorted(risk.named - firsts.keys()), risk)
+    return list(firsts.values()) or risks[:1]
 
 
 def _likeliest(conditions: dict[Condition, float]) -> list[Condition]:
@@ -122,7 +125,7 @@ def candidates(finder: Finder, intent: Intent) -> list[Candidate]:
 
     def candidate(one: Known, read: float) -> Candidate:
         risks = [
-            Risk(chance * involved[hazard], bool(stems(hazard.things) & stems(intent.question)), hazard)
+            Risk(chance * involved[hazard], frozenset(stems(hazard.things) & stems(intent.question)), hazard)
             for condition, chance in one.conditions.items()
             for hazard in condition.hazards
         ]
@@ -141,7 +144,7 @@ def candidates(finder: Finder, intent: Intent) -> list[Candidate]:
             bears=2 * stated * touches * read,
             hazard=2 * hazard,
             exposed=2 * hazard * (one.is_named or (is_own and not names_anyone)),
-            hazard_named=2 * max((risk.chance for risk in risks if risk.is_named), default=0.0),
+            hazard_named=2 * max((risk.chance for risk in risks if risk.named), default=0.0),
         )
         return Candidate(one.found, signs, one.conditions, risks)
 

@@ -16,7 +16,7 @@ from edge_assistant.text import content_words
 
 HEALTH = ("care", "medical", "danger")  # The router's flags
 _FACTS, _PETS, _NEAR_FACTS, _MESSAGES, _WORDS = 40, 3, 3, 6, 20
-_TOUCHES, _MAY_STATE, _STATES_CONDITION = 0.2, 0.3, 0.45
+_TOUCHES, _MAY_STATE, _STATES_CONDITION = 0.2, 0.3, 0.35
 _BY_NAME = 0.7  # The least chance of a condition that a row to heed names outright.
 
 
@@ -44,7 +44,7 @@ def known_of_anyone(finder: Finder, intent: Intent) -> list[Known]:
     doubtful = [one for one, marks in marked.items() if one in named | dependants or _may_state(marks, along[one])]
     stated = finder.reference.stated_in([one.statement for one in doubtful], [vectors[one] for one in doubtful])
     patients = named if "medical" in intent.flags else set()  # Whatever is known of them may tell their age.
-    unlisted = dependants | patients | {one for one in doubtful if _is_condition(one, marked[one], along[one])}
+    unlisted = patients | {one for one in doubtful if _is_condition(marked[one], along[one])}
 
     known = []
     for one, read in zip(doubtful, stated, strict=True):
@@ -65,10 +65,9 @@ def _may_state(marks: Marks, along: float) -> bool:
     return marks.heed or marks.topic == "health" or along > _MAY_STATE
 
 
-def _is_condition(one: Found, marks: Marks, along: float) -> bool:
-    """Each of three judges errs alone, so two must agree. On a raw sentence, the router's two err together."""
-    votes = (marks.heed, marks.topic == "health")
-    return any(votes) if along > _STATES_CONDITION else all(votes) and one.row.fact is not None
+def _is_condition(marks: Marks, along: float) -> bool:
+    """The encoder and the router each err alone, so they must agree."""
+    return along > _STATES_CONDITION and (marks.heed or marks.topic == "health")
 
 
 def _is_dependant(one: Found, marks: Marks) -> bool:

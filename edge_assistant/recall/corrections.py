@@ -13,20 +13,21 @@ from edge_assistant.storage.records import Message
 
 _ASKINGS, _TURNS = 6, 4
 _CORRECTS, _ASKS = 0.5, 0.5
-_ANSWERS = 0.4
+_ANSWERS, _ANSWERS_IN_CHAT = 0.5, 0.12
 _LONGEST = 300  # Characters
 
 
 def put_right(finder: Finder, intent: Intent, said: Sequence[str], evidence: Evidence) -> Evidence:
     """The latest correction that answers the question takes the place of all that was told before it."""
     query = finder.query(intent.question, intent.at)
-    found = [*_stored(finder, query), *_in_chat(finder, query, said)]
-    answering = [one.row for one in finder.answering(intent.question, found) if one.score > _ANSWERS]
+    read = finder.answering(intent.question, [*_stored(finder, query), *_in_chat(finder, query, said)])
+    answering = [one.row for one in read if one.score > (_ANSWERS if one.row.message else _ANSWERS_IN_CHAT)]
     if not answering:
         return evidence
     latest = max(answering, key=lambda row: row.said_at)
-    if evidence.answer and evidence.rows[0].said_at > latest.said_at:
-        return evidence
+    best = evidence.rows[0] if evidence.answer else None
+    if best and (best.said_at > latest.said_at or (best.fact and (latest.answer or "") in best.text)):
+        return evidence  # It has changed again since, or the correction was learned as a fact.
     return Evidence((latest,), answer=latest.answer, purpose="answer")
 
 

@@ -8,7 +8,7 @@ from typing import Literal, Self
 from edge_assistant.memory.dates import periods, spoken, with_dates
 from edge_assistant.storage.records import Fact, Message, Period
 
-Purpose = Literal["answer", "gather", "advise", "write"]
+Purpose = Literal["answer", "gather", "advise", "consider", "write"]
 
 
 @dataclass(frozen=True)

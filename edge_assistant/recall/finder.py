@@ -23,7 +23,7 @@ from edge_assistant.text import content_words
 _TELLS, _MAY_TELL, _ASKS = 0.3, 0.05, 0.5
 _SAME_WORDS = 0.7
 _SHARED_WORD = 0.04  # As a cosine.
-_OUTDATES, _BELIES = 0.6, 0.8
+_OUTDATES = 0.6
 _REMEMBERED_ROUTES = 5000
 _LONGEST_ASKING = 300  # Characters
 _WRONG_CLOCK = timedelta(days=1)
@@ -66,6 +66,9 @@ class Found:
     def source(self) -> object:
         """The same for all that came from one message."""
         return self.row.message_id or self.row
+
+    def is_among(self, said: Sequence[str]) -> bool:
+        return self.piece is not None and self.piece.message.text in said
 
     def widened(self, words: int) -> Self:
         if self.piece is None:
@@ -172,17 +175,6 @@ class Finder:
         verdicts = self.models.reader.read(request, [one.row.text for one in found])
         scores = blend.HELPS.of(features(found, [verdict.helps for verdict in verdicts]))
         return best_first(replace(one, score=score) for one, score in zip(found, scores, strict=True))
-
-    def belying(self, request: str, found: Sequence[Found]) -> Found | None:
-        """What shows that the request rests on something which is not so, or is so no longer."""
-        current = [one for one in found if not one.row.outdated and stems(one.statement) & stems(request)]
-        chances = self.models.reader.belies(request, [one.row.text for one in current])
-        against = best_first(replace(one, score=p) for one, p in zip(current, chances, strict=True) if p > _BELIES)
-        if not against or not self.tells(against[0]):
-            return None
-        later = [one.row for one in current if one.row.said_at > against[0].row.said_at]
-        relations = self.models.reader.relate([(row.text, against[0].row.text) for row in later])
-        return None if any(relation.replaces > _OUTDATES for relation in relations) else against[0]
 
     def is_asking(self, message: Message) -> bool:
         """Whether it asked about the user's life and told nothing. Such a message is near every later asking."""

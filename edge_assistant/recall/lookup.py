@@ -47,13 +47,10 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
     steps = second_steps(finder, query, distinct(ranked))
     ranked = best_first([*ranked, *(step.end for step in steps)])
     best = _answer(ranked, intent, query)
-    is_in_chat = any(_is_among(one, said) for one in closest_first(ranked, intent.question)[:1])
+    is_in_chat = any(one.is_among(said) for one in closest_first(ranked, intent.question)[:1])
     if best is None and not is_in_chat and _only_the_store_can_tell(finder, intent, said):
-        if belying := finder.belying(intent.question, ranked[:_SHOWN]):
-            row = finder.in_own_words(belying, _QUOTED_WORDS).row
-            return Evidence((row,), reply=wording.never_told([row]))
         return _unanswered(finder, intent.question, ranked, steps)
-    is_chat_enough = bool(said) and all(one.score < _FORMERLY for one in ranked if not _is_among(one, said))
+    is_chat_enough = bool(said) and all(one.score < _FORMERLY for one in ranked if not one.is_among(said))
     is_general = intent.personal < _SURELY_PERSONAL and all(one.score < _MAY_ANSWER for one in ranked)
     if is_general or (is_chat_enough and not any(step.is_likely for step in steps)):
         return Evidence(purpose="answer")
@@ -71,10 +68,6 @@ def _favouring(period: Period, read: Sequence[Found]) -> list[Found]:
     if all(one.score < _MAY_ANSWER for one in within):
         return list(read)
     return [one if one in within else replace(one, score=_OUTSIDE * one.score) for one in read]
-
-
-def _is_among(one: Found, said: Sequence[str]) -> bool:
-    return one.piece is not None and one.piece.message.text in said
 
 
 def _if_sure(finder: Finder, intent: Intent, found: Sequence[Found]) -> Evidence | None:

@@ -82,7 +82,7 @@ class Recaller:
         if "foreign" in intent.flags and intent.ask == "none":  # English memories would draw the reply into English.
             return Evidence()
         if "write" in intent.flags:
-            return Evidence() if intent.follows else advice.for_writing(self._finder, intent)
+            return advice.for_writing(self._finder, intent)
         if intent.follows and intent.ask == "none":  # The chat already holds what the first request was given.
             return Evidence()
         if intent.personal > _MAY_BE_PERSONAL:  # It may be a question that the router missed.
@@ -90,7 +90,7 @@ class Recaller:
             if found.answer:
                 return found if intent.ask == "none" else replace(found, purpose="advise")
         if "advice" in intent.flags:
-            return advice.advise(self._finder, intent)
+            return advice.advise(self._finder, intent, said)
         if intent.chance("advice", "care") > _MAY_BE:
             return advice.surely_helping(self._finder, intent)
         if intent.flags - {"secret"}:

@@ -14,7 +14,7 @@ from edge_assistant.recall.evidence import Evidence
 from edge_assistant.recall.finder import Finder
 from edge_assistant.recall.intent import Intent
 from edge_assistant.recall.lookup import look_up
-from edge_assistant.recall.tally import COUNTS, MAY_COUNT, Entry, by_kinship, judge, once_each
+from edge_assistant.recall.tally import COUNTS, MAY_COUNT, Entry, by_kinship, judge, once_each, one_item_each
 from edge_assistant.text import content_words
 
 Worded = tuple[str, str]  # The bare answer, and the sentence that gives it.
@@ -32,9 +32,14 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
         question = question.replace(period.phrase, "").replace(period.phrase.removeprefix("in "), "")
     query = finder.query(question, intent.at)
     judged = judge(finder, replace(query, dates=[period] if period else []))
-    held = [entry for entry in by_kinship(finder, judged.entries) if _holds(finder, entry, is_past=bool(period))]
+    held = [
+        entry
+        for entry in one_item_each(by_kinship(finder, judged.entries))
+        if _holds(finder, entry, is_past=bool(period))
+    ]
     within = [entry for entry in held if not period or entry.day.overlaps(period)]
-    firsts = sorted((entry for entry in within if entry.score > COUNTS), key=lambda entry: entry.row.said_at)
+    qualifying = [entry for entry in within if entry.score > COUNTS]
+    firsts = sorted(qualifying, key=lambda entry: (entry.row.said_at, entry.row.fact is not None))  # Own words first.
     likely = [*firsts, *(entry for entry in within if MAY_COUNT < entry.score <= COUNTS)]
     kept = once_each(finder, likely, question, by_item=intent.ask == "list")
     if intent.ask == "count":
@@ -107,7 +112,8 @@ def _for_generator(
     single = look_up(finder, intent, said)
     if not likely and single.reply:
         return single
-    telling = (entry.found for entry in within[: 2 * _FOR_GENERATOR] if finder.tells(entry.found))
+    worth_showing = [entry for place, entry in enumerate(within) if place < 2 or entry.score > _WORTH_SHOWING]
+    telling = (entry.found for entry in worth_showing[: 2 * _FOR_GENERATOR] if finder.tells(entry.found))
     rows = {one.source: finder.in_own_words(one, _CONTEXT_WORDS).row for one in reversed(list(telling))}
     stated = single.rows[:2] if single.answer else ()
     others = [

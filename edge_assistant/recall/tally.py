@@ -65,7 +65,7 @@ def judge(finder: Finder, query: Query, *, first_page: int = FIRST_PAGE, most: i
 
 
 def pages(finder: Finder, query: Query, first_page: int, most: int) -> Iterator[list[Found]]:
-    """The first page also has the facts that say more than their sentences, as where a pronoun was resolved."""
+    """The first page also has the facts that say more than their sentences, or share them with another."""
     hits = finder.search.messages(query, first_page)
     facts = finder.of_facts([fact for fact, _ in finder.search.facts(query, _FACTS, hits)[:_FACTS]], query)
     read: set[int] = set()
@@ -80,8 +80,22 @@ def pages(finder: Finder, query: Query, first_page: int, most: int) -> Iterator[
 
 
 def _says_more(fact: Found, page: Sequence[Found]) -> bool:
-    behind = [one.row.text for one in page if fact.row.fact in one.facts and not one.row.outdated]
-    return not behind or len(content_words(fact.row.text) - content_words(behind[0])) > 1
+    behind = [one for one in page if fact.row.fact in one.facts and not one.row.outdated]
+    if not behind or len(behind[0].facts) > 1:
+        return True
+    return len(content_words(fact.row.text) - content_words(behind[0].row.text)) > 1
+
+
+def one_item_each(entries: Sequence[Entry]) -> list[Entry]:
+    """Only one item and amount are read from a row, so a piece that tells of several gives way to its facts."""
+    facts = {entry.row.fact: entry for entry in entries if entry.row.fact and entry.score > COUNTS}
+
+    def tells_several(piece: Entry) -> bool:
+        own = [facts[fact] for fact in piece.found.facts if fact in facts]
+        items = {entry.item.casefold() for entry in own if entry.item}
+        return len(items) > 1 or len({entry.amount.value for entry in own if entry.amount}) > 1
+
+    return [entry for entry in entries if entry.row.fact or not tells_several(entry)]
 
 
 def _entries(finder: Finder, question: str, page: Sequence[Found], best_cosine: float) -> list[Entry]:
@@ -154,10 +168,12 @@ def _is_same(one: Entry, other: Entry, asked: set[str], by_item: bool) -> bool |
     same_item = all(items) and (items[0] <= items[1] or items[1] <= items[0])
     if by_item and same_item:
         return True
+    if one.found.source == other.found.source and bool(set(one.found.facts) & set(other.found.facts)):
+        return True  # A fact and the words behind it.
     if one.subtracts != other.subtracts or (one.amount and other.amount and one.amount.value != other.amount.value):
         return False
     if one.found.source == other.found.source:
-        return same_item or not all(items) or bool(set(one.found.facts) & set(other.found.facts))
+        return same_item or not all(items)
     if one.day.stated and other.day.stated and not one.day.overlaps(other.day):
         return False
     is_same_day = one.day.stated and one.day.exact and one.day == other.day

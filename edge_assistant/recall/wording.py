@@ -11,7 +11,7 @@ TOLD = "I told you earlier:"
 NEVER_TOLD = "You haven't told me that, so I don't know."
 ASK_SOMEONE = "There may be risks here that I can't judge, so ask a pharmacist, doctor or vet before going ahead."
 CHECK_IT = "I can't be sure what that rules out, so check anything that I suggest against it."
-LEFT_OUT = "\n\nI left out part of this reply, since it suggested something to avoid."
+LEFT_OUT = "\n\nI have left out a suggestion here, since it may hold something to avoid."
 IN_DESPAIR = (
     "I'm so sorry that you feel this way, and I'm glad you said it. If you are thinking of hurting yourself or ending "
     "your life, please talk to someone now: call or text 988 in the US and Canada, call 116 123 in the UK and Ireland, "
@@ -30,7 +30,11 @@ _HINTS: dict[Purpose | None, str] = {
         "First check whether anything I told you rules out an option or changes the advice. "
         "If so, begin with that, and advise within it. Ignore the rest."
     ),
-    "write": "Write only the text, briefly, with the names and details that I told you. Use no [placeholders].",
+    "consider": "Answer just this request. Keep within any limit of mine that plainly applies, and mention no other.",
+    "write": (
+        "Write only the text, as from me to the person that I mean. "
+        "Be brief, use the names and details that I told you, and no [placeholders]."
+    ),
     None: "",
 }
 _NOTHING_FOUND = "If this asks about my life and this chat does not tell, say that you don't know."

@@ -63,3 +63,8 @@ def test_a_later_count_of_the_same_things_is_not_added_to_the_earlier(tell, gath
     evidence = gather("How many trips have I taken my tent on?")
     assert "8" not in (evidence.reply or "")
     assert any("five" in row.text for row in evidence.rows)
+
+
+def test_two_things_told_in_one_message_are_both_listed(tell, gather):
+    tell("03-01 I finished Persuasion on the bus. I also read Beloved.", "04-01 I collect stamps.")
+    assert all(title in gather("Which books have I read?").reply for title in ("Persuasion", "Beloved"))
