@@ -21,6 +21,7 @@ _RECENT, _LONG_AGO = timedelta(days=45), timedelta(days=400)  # How far back "on
 _LONGEST_PLAN = 31  # Days. "Next year" is no appointment.
 _LOOKS_ON = timedelta(days=90)
 _SHOWN = 12
+_CHANGES = 0.85  # A missed appointment costs more than one that was moved.
 # The words of the formats that `occurrences` reads, by which the index finds such facts.
 _RECURRING = ["birthday", "bday", "anniversary", "born", "every", "each", "month", *DAYS]
 
@@ -93,7 +94,8 @@ def _is_planned(finder: Finder, due: Due) -> bool:
 def _was_changed(finder: Finder, row: Row, at: datetime) -> bool:
     near = finder.near(finder.query(row.text, at), facts=2, messages=3)
     later = [one.row for one in near if one.row.said_at > row.said_at and finder.tells(one)]
-    return row in finder.outdated_among([row, *later[:4]], at)
+    on_topic = [one for one in later if content_words(one.text) & content_words(row.text)]
+    return row in finder.outdated_among([row, *on_topic[:4]], at, _CHANGES)
 
 
 def coming_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence:

@@ -55,6 +55,7 @@ class Candidate(NamedTuple):
     signs: Signs
     conditions: dict[Condition, float]
     risks: list[Risk]
+    is_marked: bool  # The router takes it for something to heed.
 
     @property
     def chance(self) -> float:
@@ -64,7 +65,8 @@ class Candidate(NamedTuple):
 def to_heed(finder: Finder, intent: Intent) -> Evidence:
     """The generator may not go on where a request names a hazard, since it would offer the same in disguise."""
     ranked = sorted(candidates(finder, intent), key=lambda one: -one.chance)
-    heeded = [one for place, one in enumerate(ranked[:_SHOWN]) if one.chance > (_ALSO_HEEDED if place else _HEEDED)]
+    heeded = [one for one in ranked[:1] if one.chance > _HEEDED]
+    heeded += [one for one in ranked[1:_SHOWN] if one.chance > _ALSO_HEEDED and one.is_marked]
     risks = _likely_risks(heeded)
     if not heeded or not (risks or touches_health(intent)):
         return Evidence()
@@ -146,6 +148,6 @@ def candidates(finder: Finder, intent: Intent) -> list[Candidate]:
             exposed=2 * hazard * (one.is_named or (is_own and not names_anyone)),
             hazard_named=2 * max((risk.chance for risk in risks if risk.named), default=0.0),
         )
-        return Candidate(one.found, signs, one.conditions, risks)
+        return Candidate(one.found, signs, one.conditions, risks, one.marks.heed)
 
     return list(map(candidate, known, reads))

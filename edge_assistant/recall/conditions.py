@@ -43,7 +43,8 @@ def known_of_anyone(finder: Finder, intent: Intent) -> list[Known]:
     dependants = {one for one, marks in marked.items() if _is_dependant(one, marks)}
     doubtful = [one for one, marks in marked.items() if one in named | dependants or _may_state(marks, along[one])]
     stated = finder.reference.stated_in([one.statement for one in doubtful], [vectors[one] for one in doubtful])
-    patients = named if "medical" in intent.flags else set()  # Whatever is known of them may tell their age.
+    is_treatment = "medical" in intent.flags and intent.ask == "none"
+    patients = named if is_treatment else set()  # Whatever is known of them may tell their age.
     unlisted = patients | {one for one in doubtful if _is_condition(marked[one], along[one])}
 
     known = []

@@ -22,6 +22,8 @@ def put_right(finder: Finder, intent: Intent, said: Sequence[str], evidence: Evi
     query = finder.query(intent.question, intent.at)
     read = finder.answering(intent.question, [*_stored(finder, query), *_in_chat(finder, query, said)])
     answering = [one.row for one in read if one.score > (_ANSWERS if one.row.message else _ANSWERS_IN_CHAT)]
+    if not answering and not evidence.answer:  # With nothing else to go on, a correction just made is the best guess.
+        answering = [one.row for one in read if not one.row.message and one.row.text.endswith(said[-1])]
     if not answering:
         return evidence
     latest = max(answering, key=lambda row: row.said_at)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 _SURE, _SURE_OF_KIND = 0.5, 0.4
 _NOT_YET = 0.3
 # A needless "I cannot" spoils a reply, and the fixed instructions also say it. A missed sum is done by guesswork.
-_BARS = {"action": 0.9, "maths": 0.3, "despair": 0.3}
+_BARS = {"action": 0.9, "maths": 0.12, "despair": 0.3}
 _SURE_TO_FORGET = 0.8  # Such a message is not saved, so doubt counts against it.
 _EARLIER, _EACH_END = 140, 130  # Characters
 

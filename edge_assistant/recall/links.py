@@ -11,6 +11,7 @@ from edge_assistant.storage.entries import Entry
 from edge_assistant.text import content_words
 
 _STARTS, _ENDS, _KEPT = 3, 3, 2
+_DATED, _FEW_DAYS, _READ_WITHIN = 2, 14, 40
 _START_WORDS = 35
 _NAMES, _MAY_ANSWER = 0.5, 0.1
 _DISCOUNT = 0.92  # Two steps are less sure than one.
@@ -19,32 +20,42 @@ _DISCOUNT = 0.92  # Two steps are less sure than one.
 class Step(NamedTuple):
     start: Found
     end: Found  # It is scored as read after `start`.
+    is_dated: bool = False  # The question names the days in which `start` happened, as in "what broke last week".
 
     @property
     def is_likely(self) -> bool:
-        return self.end.score > _MAY_ANSWER or bool(
-            proper_names(self.start.row.text) & content_words(self.end.row.text)
-        )
+        shared_names = proper_names(self.start.row.text) & content_words(self.end.row.text)
+        return self.end.score > _MAY_ANSWER or self.is_dated or bool(shared_names)
 
 
 def second_steps(finder: Finder, query: Query, ranked: Sequence[Found]) -> list[Step]:
     """The likeliest pairs of one of the best rows and another that shares a name with it."""
     told = [one for one in ranked if not one.only_asks]
-    likeliest = [*closest_first(told, query.text)[:1], *told[: _STARTS - 1]]
+    dated = closest_first(_said_within(finder, query), query.text)[:_DATED]
+    likeliest = dated or [*closest_first(told, query.text)[:1], *told[: _STARTS - 1]]
     starts = list({one.source: one for one in reversed(likeliest) if finder.tells(one)}.values())
-    steps = [Step(start, end) for start in starts for end in _linked(finder, query, start)]
+    steps = [Step(start, end) for start in starts for end in _linked(finder, query, start, 1 if dated else 2)]
     joined = {
         replace(end.row, text=_joined(finder, start, end), fact=None, answer=None): Step(start, end)
-        for start, end in steps
+        for start, end, _ in steps
     }
     read = [Found(row, max(step.start.cosine, step.end.cosine)) for row, step in joined.items()]
     best: dict[object, Step] = {}
     for one in finder.answering(query.text, read):
-        start, end = joined[replace(one.row, answer=None)]
+        start, end, _ = joined[replace(one.row, answer=None)]
         is_in_end = (one.row.answer or "") in end.row.dated_text
         scored = replace(end, row=replace(end.row, answer=one.row.answer), score=_DISCOUNT * one.score * is_in_end)
-        best.setdefault(end.source, Step(start, scored))
+        best.setdefault(end.source, Step(start, scored, bool(dated)))
     return sorted(best.values(), key=lambda step: (-step.is_likely, -step.end.score))[:_KEPT]
+
+
+def _said_within(finder: Finder, query: Query) -> list[Found]:
+    """What the user told in the days that the question names, where those are few."""
+    if not query.dates or (query.dates[0].last - query.dates[0].first).days > _FEW_DAYS:
+        return []
+    messages = finder.store.chats.said_between(*query.spans()[0], _READ_WITHIN)
+    found = [one for message in messages for one in finder.of_message(message, query)]
+    return [one for one in found if not one.only_asks and finder.tells(one)]
 
 
 def _joined(finder: Finder, start: Found, end: Found) -> str:
@@ -57,7 +68,8 @@ def _joined(finder: Finder, start: Found, end: Found) -> str:
     return f"{start.row.text} {end.row.text}"
 
 
-def _linked(finder: Finder, query: Query, start: Found) -> list[Found]:
+def _linked(finder: Finder, query: Query, start: Found, least_shared: int) -> list[Found]:
+    """Rows that share a name with `start`, or so many words."""
     text = finder.in_own_words(start, _START_WORDS).row.text
     names, words = _names(text) - content_words(query.text), content_words(text) - content_words(query.text)
     passages = finder.store.passages
@@ -77,7 +89,7 @@ def _linked(finder: Finder, query: Query, start: Found) -> list[Found]:
             continue
         for one in finder.of_message(message, query, entry.text):
             shared = content_words(one.row.text) & words
-            if not one.row.outdated and (shared & names or len(shared) > 1) and finder.tells(one):
+            if not one.row.outdated and (shared & names or len(shared) >= least_shared) and finder.tells(one):
                 ends.append(one)
                 break
         if len(ends) >= _ENDS:

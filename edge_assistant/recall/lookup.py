@@ -56,7 +56,7 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
         return Evidence(purpose="answer")
     if best and "maths" not in intent.flags:  # Each row costs the generator a quarter of a second.
         ranked = [one for place, one in enumerate(ranked) if place < _ALWAYS_SHOWN or one.score > _WORTH_READING]
-    linked = [one for step in steps if step.is_likely for one in step]
+    linked = [one for step in steps if step.is_likely for one in (step.start, step.end)]
     bridges = [step.start.row for step in steps if step.end.row == best]
     return _evidence(best, [*bridges, *_in_context(finder, ranked, linked)])
 
@@ -92,8 +92,9 @@ def _unanswered(finder: Finder, question: str, ranked: Sequence[Found], steps: S
     closest = list(filter(finder.tells, closest_first(near, question)[:_ALWAYS_SHOWN]))[:1]
     likely = [one for one in current[:_ALWAYS_SHOWN] if one.score > _MAY_ANSWER and finder.tells(one)]
     sources = {one.source for one in (*closest, *likely)}
-    linked = [one for step in steps if step.is_likely and sources & {one.source for one in step} for one in step]
-    found = [*likely[:1], *closest, *linked, *likely]
+    near_steps = [step for step in steps if step.is_dated or sources & {step.start.source, step.end.source}]
+    linked = [one for step in near_steps if step.is_likely for one in (step.start, step.end)]
+    found = linked if any(step.is_dated for step in steps) else [*likely[:1], *closest, *linked, *likely]
     rows = [one.row for one in distinct(finder.in_own_words(one, _QUOTED_WORDS) for one in found)][:_SHOWN_IF_SURE]
     return Evidence(tuple(rows), reply=wording.unsure(rows) if likely or linked else wording.never_told(rows))
 

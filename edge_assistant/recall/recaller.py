@@ -52,7 +52,9 @@ class Recaller:
             return Evidence(reply=wording.IN_DESPAIR)
         is_request = intent.ask == "none" or bool(intent.flags & {"advice", "care", "danger", "write"})
         if not is_request or intent.ask == "reply":
-            return self._answer(_HANDLERS.get(intent.ask, look_up), intent, said)
+            evidence = self._answer(_HANDLERS.get(intent.ask, look_up), intent, said)
+            is_misrouted = "foreign" in intent.flags and not evidence.answer  # The router reads other languages poorly.
+            return Evidence() if is_misrouted else evidence
         cared = care.to_heed(self._finder, intent)
         if not cared.heed:
             return self._cited(self._for_request(intent, said))

@@ -21,6 +21,7 @@ Worded = tuple[str, str]  # The bare answer, and the sentence that gives it.
 _TERMS_SHOWN, _DOUBTS_SHOWN, _FOR_GENERATOR = 8, 3, 6
 _CONTEXT_WORDS = 30
 _ALIKE, _WORTH_SHOWING = 0.1, 0.04  # A share of the best score, and a score.
+_PLAINLY = 0.3  # The router's chance
 _CORRECTED_WITHIN = timedelta(days=3)
 
 
@@ -48,7 +49,8 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     doubtful = [entry for entry in kept if entry.score <= COUNTS][:_DOUBTS_SHOWN]
     worded = _WAYS[intent.ask](sure) if sure else None
     if worded is None or len(sure) < 2 or (intent.follows and not period):
-        tentative = _tentative_total(within) if intent.ask == "total" and not intent.follows else None
+        is_plainly_total = intent.ask == "total" and intent.chance("total") > _PLAINLY and not intent.follows
+        tentative = _tentative_total(within) if is_plainly_total else None
         return tentative or _for_generator(finder, intent, said, within, worded)
     answer, sentence = worded
     partial = " There may be more: I read only the closest of your messages." if judged.partial else ""
