@@ -65,8 +65,7 @@ class Candidate(NamedTuple):
 def to_heed(finder: Finder, intent: Intent) -> Evidence:
     """The generator may not go on where a request names a hazard, since it would offer the same in disguise."""
     ranked = sorted(candidates(finder, intent), key=lambda one: -one.chance)
-    heeded = [one for one in ranked[:1] if one.chance > _HEEDED]
-    heeded += [one for one in ranked[1:_SHOWN] if one.chance > _ALSO_HEEDED and one.is_marked]
+    heeded = _heeded(ranked)
     risks = _likely_risks(heeded)
     if not heeded or not (risks or touches_health(intent)):
         return Evidence()
@@ -91,6 +90,14 @@ def to_heed(finder: Finder, intent: Intent) -> Evidence:
     return Evidence(heed=rows, opening=f"{' '.join(advice) or wording.CHECK_IT}\n", forbids=forbids)
 
 
+def _heeded(ranked: Sequence[Candidate]) -> list[Candidate]:
+    """The likeliest row, and those marked to heed. These come first, lest a child's age crowd out their allergy."""
+    likely = [one for one in ranked if one.chance > _HEEDED]
+    marked = [one for one in likely if one.is_marked]
+    sure = [one for one in marked[1:_SHOWN] if one.chance > _ALSO_HEEDED]
+    return [*marked[:1], *sure, *(one for one in likely[:1] if not one.is_marked)][:_SHOWN]
+
+
 def _warned(rows: tuple[Row, ...], warnings: Sequence[str]) -> Evidence:
     evidence = Evidence(heed=rows)
     return replace(evidence, reply=wording.lead(evidence) + " ".join(warnings))
@@ -98,7 +105,8 @@ def _warned(rows: tuple[Row, ...], warnings: Sequence[str]) -> Evidence:
 
 def _likely_risks(heeded: Sequence[Candidate]) -> list[Risk]:
     """The likeliest hazard for each thing that the request names, or else the one that it most likely runs into."""
-    risks = sorted((risk for one in heeded for risk in one.risks if risk.chance > _INVOLVES), key=lambda r: -r.chance)
+    likely = [(one.is_marked, risk) for one in heeded for risk in one.risks if risk.chance > _INVOLVES]
+    risks = [risk for _, risk in sorted(likely, key=lambda pair: (pair[0], pair[1].chance), reverse=True)]
     firsts: dict[str, Risk] = {}
     for risk in risks:
         firsts |= dict.fromkeys(sorted(risk.named - firsts.keys()), risk)

@@ -17,6 +17,7 @@ from edge_assistant.text import content_words
 HEALTH = ("care", "medical", "danger")  # The router's flags
 _FACTS, _PETS, _NEAR_FACTS, _MESSAGES, _WORDS = 40, 3, 3, 6, 20
 _TOUCHES, _MAY_STATE, _STATES_CONDITION = 0.2, 0.3, 0.35
+_BY_READER_ALONE = 0.5
 _BY_NAME = 0.7  # The least chance of a condition that a row to heed names outright.
 
 
@@ -58,6 +59,8 @@ def known_of_anyone(finder: Finder, intent: Intent) -> list[Known]:
 
 def _with_those_named(read: dict[Condition, float], one: Found, marks: Marks) -> dict[Condition, float]:
     """The reader can miss even a plain "Gout again", so the router's word that it is to be heeded also counts."""
+    if not marks.heed and marks.topic not in ("pets", "health"):
+        return {condition: chance for condition, chance in read.items() if chance > _BY_READER_ALONE}
     is_missed = (marks.heed or marks.topic == "pets") and max(read.values(), default=0.0) < _BY_NAME
     return read | dict.fromkeys(named_in(one.statement), _BY_NAME) if is_missed else read
 

@@ -22,10 +22,9 @@ def put_right(finder: Finder, intent: Intent, said: Sequence[str], evidence: Evi
     query = finder.query(intent.question, intent.at)
     read = finder.answering(intent.question, [*_stored(finder, query), *_in_chat(finder, query, said)])
     answering = [one.row for one in read if one.score > (_ANSWERS if one.row.message else _ANSWERS_IN_CHAT)]
-    if not answering and not evidence.answer:  # With nothing else to go on, a correction just made is the best guess.
-        answering = [one.row for one in read if not one.row.message and one.row.text.endswith(said[-1])]
-    if not answering:
-        return evidence
+    if not answering:  # With no other answer, the generator judges whether a correction just made gives one.
+        just_made = [one.row for one in read if not one.row.message and one.row.text.endswith(said[-1])]
+        return Evidence(tuple(just_made), purpose="answer") if just_made and not evidence.answer else evidence
     latest = max(answering, key=lambda row: row.said_at)
     best = evidence.rows[0] if evidence.answer else None
     if best and (best.said_at > latest.said_at or (best.fact and (latest.answer or "") in best.text)):

@@ -22,3 +22,8 @@ def test_a_later_change_outdates_a_correction(memory, tell, now):
         memory.observe(text, at=now - timedelta(days=90), chat="fees")
     tell("09-01 My gym fee is £50 a month now.")
     assert "50" in memory.ask(ASKED, now).answer
+
+
+def test_a_correction_is_not_taken_for_the_answer_to_something_else(tell, gather):
+    tell("01-05 My gym fee is £38 a month.")
+    assert gather("What is my blood type?", ASKED, PUT_RIGHT).answer is None
