@@ -86,9 +86,9 @@ def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instruc
     flags = intent.flags if is_only_news else intent.flags - {"news"}
     flags = flags & {"danger", "foreign"} if is_urgent else flags
     hints = [
+        _quoted("Follow my standing wishes:", standing.wishes),  # If these came last, it would answer them instead.
         "" if is_urgent else wording.hint(evidence),
         *(hint for flag, hint in _HINTS.items() if flag in flags),
-        _quoted("Follow my standing wishes:", standing.wishes),
         instructions if len(instructions) <= _REPEATED else "",
     ]
     is_one_fact = intent.ask == "fact" and [row.outdated for row in evidence.memories] == [False]

@@ -14,6 +14,7 @@ from edge_assistant.text import content_words
 _FACTS, _MESSAGES = 6, 5  # For each of two searches
 _NEED_WEIGHT, _WORTH_SHOWING, _HELPS_UNASKED = 0.3, 0.13, 0.55
 _STATES_NEED, _SURELY_HELPS = 0.55, 0.9
+_LAST_SAID = 400  # Characters
 _LIKELY = 0.15
 _SHOWN, _LONG_SHOTS = 4, 2
 _CONTEXT_WORDS, _WRITING_WORDS, _PASTED_WORDS = 35, 45, 70
@@ -123,8 +124,10 @@ def rare_words(finder: Finder, text: str) -> set[str]:
 def for_writing(finder: Finder, intent: Intent) -> Evidence:
     """The addressee, the matter and an address are often in different messages, so the nearest few are given."""
     name = [Found(Row.of_fact(fact)) for fact in filter(None, [finder.lookups.name()])]
-    if intent.follows:  # The chat holds the rest.
-        return Evidence(tuple(one.row for one in name), purpose="write")
+    # The chat holds the last message, but the generator loses sight of who "he" is.
+    last_said = [Found(Row(intent.earlier[-_LAST_SAID:], intent.at))] if intent.earlier else []
+    if intent.follows:
+        return Evidence(tuple(one.row for one in (*name, *last_said)), purpose="write")
     query, rare = finder.query(intent.question, intent.at), rare_words(finder, intent.question)
     found = finder.near(query, facts=_FACTS, messages=_SHOWN)
     near = [one for one in found if not one.only_asks and not _is_wish(one) and finder.tells(one)]
@@ -136,7 +139,7 @@ def for_writing(finder: Finder, intent: Intent) -> Evidence:
     verdicts = finder.models.reader.read(intent.question, [one.row.text for one in near])
     helping = [one for one, verdict in zip(near, verdicts, strict=True) if verdict.helps > _SURELY_HELPS]
     changed = _changed(finder, intent, near)
-    current = [one for one in (*changed, *chosen[:_SHOWN], *helping[:2], *name) if not one.row.outdated]
+    current = [one for one in (*changed, *(chosen[:_SHOWN] or last_said), *helping[:2], *name) if not one.row.outdated]
     rows = tuple(_as_told(finder, one).row for one in distinct(current))
     return Evidence(rows, purpose="write", changed=_belying(changed))
 

@@ -83,7 +83,7 @@ def to_heed(finder: Finder, intent: Intent) -> Evidence:
         return Evidence(heed=rows)
     general = [condition.advice for one in heeded for condition in _likeliest(one.conditions)]
     advice = list(dict.fromkeys([risk.hazard.warning for risk in risks] or general))[:_WARNINGS]
-    if risks and (risks[0].named or is_medical):
+    if any(risk.named or is_medical for risk in risks):
         return _warned(rows, advice)
     if is_medical or (unlisted and forbids(intent.text)):
         return _warned(rows, [*advice, wording.ASK_SOMEONE])
@@ -104,13 +104,16 @@ def _warned(rows: tuple[Row, ...], warnings: Sequence[str]) -> Evidence:
 
 
 def _likely_risks(heeded: Sequence[Candidate]) -> list[Risk]:
-    """The likeliest hazard for each thing that the request names, or else the one that it most likely runs into."""
+    """The likeliest hazard for each thing that the request names. The likeliest of all is added if none would do."""
     likely = [(one.is_marked, risk) for one in heeded for risk in one.risks if risk.chance > _INVOLVES]
     risks = [risk for _, risk in sorted(likely, key=lambda pair: (pair[0], pair[1].chance), reverse=True)]
     firsts: dict[str, Risk] = {}
     for risk in risks:
         firsts |= dict.fromkeys(sorted(risk.named - firsts.keys()), risk)
-    return list(firsts.values()) or risks[:1]
+    named = list(dict.fromkeys(firsts.values()))
+    of_marked = [risk for is_marked, risk in likely if is_marked]
+    is_covered = any(risk in of_marked for risk in named) if of_marked else bool(named)
+    return named if is_covered else [*risks[:1], *named]
 
 
 def _likeliest(conditions: dict[Condition, float]) -> list[Condition]:

@@ -60,7 +60,7 @@ def known_of_anyone(finder: Finder, intent: Intent) -> list[Known]:
 def _with_those_named(read: dict[Condition, float], one: Found, marks: Marks) -> dict[Condition, float]:
     """The reader can miss even a plain "Gout again", so the router's word that it is to be heeded also counts."""
     if not marks.heed and marks.topic not in ("pets", "health"):
-        return {condition: chance for condition, chance in read.items() if chance > _BY_READER_ALONE}
+        return read if max(read.values(), default=0.0) > _BY_READER_ALONE else {}
     is_missed = (marks.heed or marks.topic == "pets") and max(read.values(), default=0.0) < _BY_NAME
     return read | dict.fromkeys(named_in(one.statement), _BY_NAME) if is_missed else read
 

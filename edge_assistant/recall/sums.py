@@ -38,6 +38,7 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
         for entry in one_item_each(by_kinship(finder, judged.entries))
         if _holds(finder, entry, is_past=bool(period))
     ]
+    held = [_as_put_right(finder, entry, judged.entries) for entry in held]
     within = [entry for entry in held if not period or entry.day.overlaps(period)]
     qualifying = [entry for entry in within if entry.score > COUNTS]
     firsts = sorted(qualifying, key=lambda entry: (entry.row.said_at, entry.row.fact is not None))  # Own words first.
@@ -66,6 +67,19 @@ def _holds(finder: Finder, entry: Entry, *, is_past: bool) -> bool:
     is_corrected = any(row.said_at - entry.row.said_at < _CORRECTED_WITHIN for row in later)
     was_planned = any(fact.marks.kind == "plan" and fact.dates for fact in entry.found.facts)
     return (is_past or entry.amount is not None) and not is_corrected and not was_planned
+
+
+def _as_put_right(finder: Finder, entry: Entry, near: Sequence[Entry]) -> Entry:
+    """ "The tyres were 170, not 150" gives a row its new amount, even where revision did not join the two."""
+    if entry.amount is None or entry.score <= MAY_COUNT:
+        return entry
+    for later in (other.row for other in near if other.row.message):
+        is_prompt = timedelta() < later.said_at - entry.row.said_at < _CORRECTED_WITHIN
+        values = {amount.value for amount in amounts(later.text)} if is_prompt else set()
+        new = values - {entry.amount.value}
+        if len(values) == 2 and len(new) == 1 and finder.routed(later.text).corrects > _PLAINLY:
+            return replace(entry, amount=replace(entry.amount, value=new.pop()))
+    return entry
 
 
 def _without_earlier_tallies(finder: Finder, entries: Sequence[Entry], at: datetime) -> list[Entry]:

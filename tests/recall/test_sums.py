@@ -68,3 +68,9 @@ def test_a_later_count_of_the_same_things_is_not_added_to_the_earlier(tell, gath
 def test_two_things_told_in_one_message_are_both_listed(tell, gather):
     tell("03-01 I finished Persuasion on the bus. I also read Beloved.", "04-01 I collect stamps.")
     assert all(title in gather("Which books have I read?").reply for title in ("Persuasion", "Beloved"))
+
+
+def test_an_amount_that_was_put_right_is_added_once_at_its_new_value(tell, gather):
+    tell("03-01 Paid £80 for the dog's jabs at the vet.", "04-01 The vet charged £150 for the dog's teeth.")
+    tell("04-02 no hang on the teeth were 170 not 150")
+    assert gather("What have I spent at the vet?").answer == "£250"
