@@ -67,6 +67,14 @@ def openings(message: str) -> list[str]:
     return ["", *(f"convert({number}," for number in _numbers(message)[:1])]
 
 
+def with_times_as_said(expression: str, message: str) -> str:
+    """The generator often loses a "pm"."""
+    for clock, half in re.findall(r"\b(\d\d?:\d\d) ?([ap]m)\b", message, re.IGNORECASE):
+        if message.count(clock) == 1:
+            expression = re.sub(rf"\b0?{clock}( ?[ap]m)?", f"{clock} {half}", expression, flags=re.IGNORECASE)
+    return expression
+
+
 def _numbers(text: str) -> list[Decimal]:
     return [Decimal(digits.replace(",", "")) for digits in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", text)]
 

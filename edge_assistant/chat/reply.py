@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 from time import perf_counter
 
-from edge_assistant.chat.calculator import is_grounded, openings, states, work_out
+from edge_assistant.chat.calculator import is_grounded, openings, states, with_times_as_said, work_out
 from edge_assistant.chat.checks import with_known_numbers, without_blanks, without_hazards
 from edge_assistant.chat.events import Done, Event, Text, Turn, Usage
 from edge_assistant.chat.prompt import Exchange, Prompt, without_calculator, worked_out
@@ -132,7 +132,7 @@ class Reply:
         said = " ".join(map(_whole, (*prompt.earlier[-3:], prompt.now)))
         restated = _continued(prompt, f"{prompt.now.said[-_RESTATED:]} ")  # Or it sets up one of the examples.
         for start in openings(prompt.now.said):
-            expression = self._set_up(restated, start)
+            expression = with_times_as_said(self._set_up(restated, start), prompt.now.said)
             result = work_out(expression, today)
             is_forced_fit = bool(start) and expression.count("(") > 1  # No plain conversion was wanted.
             if result and is_grounded(expression, said) and not is_forced_fit:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge_assistant.chat.calculator import is_grounded, states, work_out
+from edge_assistant.chat.calculator import is_grounded, states, with_times_as_said, work_out
 
 TODAY = date(2026, 5, 12)
 
@@ -86,3 +86,9 @@ def test_a_reply_may_round_the_result_but_not_change_it():
 
 def test_a_length_of_time_may_be_in_words():
     assert work_out("2 hours 20 minutes + 7:45 pm", date(2026, 1, 1)) == "22:05 (10:05 pm)"
+
+
+@pytest.mark.parametrize("written", ["7:45", "7:45 am", "07:45", "7:45 pm"])
+def test_a_time_keeps_the_half_of_the_day_that_was_said(written):
+    expression = with_times_as_said(f'time("{written}") + hours(2)', "it starts at 7:45pm")
+    assert work_out(expression, TODAY) == "9:45 pm"
