@@ -91,4 +91,4 @@ def test_a_length_of_time_may_be_in_words():
 @pytest.mark.parametrize("written", ["7:45", "7:45 am", "07:45", "7:45 pm"])
 def test_a_time_keeps_the_half_of_the_day_that_was_said(written):
     expression = with_times_as_said(f'time("{written}") + hours(2)', "it starts at 7:45pm")
-    assert work_out(expression, TODAY) == "9:45 pm"
+    assert work_out(expression, TODAY) == "21:45 (9:45 pm)"
