@@ -46,6 +46,9 @@ def _weights(graph: ir.Graph) -> Iterator[tuple[str, np.ndarray]]:
             yield "", _dequantized(node.inputs[0], node.inputs[2])
         elif node.op_type == "MatMulNBits":
             yield _named_by_bias(node), _dequantized(node.inputs[1], node.inputs[2])
+        elif node.op_type == "MatMulIntegerToFloat":
+            [rescaled] = node.successors()
+            yield _named_by_bias(rescaled), (_array(node.inputs[1]) * _array(node.inputs[3])).T
         elif node.op_type == "MatMul" and node.inputs[1] and node.inputs[1].is_initializer():
             yield _named_by_bias(node), _array(node.inputs[1]).T
 

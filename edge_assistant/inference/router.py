@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +37,9 @@ _TRAITS = (
 )  # A missed allergy costs more than a needless warning, and an indiscretion than silence.
 _PREVIOUS_TOKENS, _WINDOW, _OVERLAP = 32, 96, 24
 _WIDEST_TOKEN = 20  # Characters.
+_OUTPUTS = ["asks", "flags", "kind", "topic", "traits", *TAGS]
+_REMEMBERED = 64  # Learning asks several times about each message of a batch, and twice about each fact.
+Outputs = dict[str, NDArray[np.float32]]
 
 
 class Route(NamedTuple):
@@ -84,13 +86,15 @@ class Router:
         folder = folder or shipped_model("router")
         self._session = open_session(folder / "router.onnx", threads=threads)
         self._tokenizer = open_tokenizer(folder / "tokenizer.json")
-        self._read = lru_cache(maxsize=8)(self._run)  # One turn asks several times about its message.
+        self._recent: dict[int, Outputs] = {}  # By hash, so that no erased text stays here.
 
     def route(self, message: str, previous: str | None = None) -> Route:
         """`previous` is the user's message before this one, in the same chat."""
         text = shortened(self._tokenizer, message)
-        encoding, (asks, flags, tags, _) = self._read(text, previous or None)
-        subjects = _subjects(text, encoding, tags, SUBJECTS.get(ASKS[asks.argmax()], 0))
+        encoding = encode(self._tokenizer, text, previous)
+        [outputs] = self._read([encoding])
+        asks, flags = outputs["asks"], outputs["flags"]
+        subjects = _subjects(text, encoding, outputs["subject"], SUBJECTS.get(ASKS[asks.argmax()], 0))
         return Route(
             dict(zip(ASKS, asks.tolist(), strict=True)), dict(zip(FLAGS, flags.tolist(), strict=True)), subjects
         )
@@ -100,27 +104,29 @@ class Router:
         found: list[Span] = []
         for start, end in self._windows(text):
             part = text[start:end]
-            encoding, (*_, tags) = self._read(part, None if start else previous or None)
-            found += [(start + first, start + last) for first, last in _values(part, encoding, tags)]
+            encoding = encode(self._tokenizer, part, None if start else previous)
+            [outputs] = self._read([encoding])
+            found += [(start + first, start + last) for first, last in _values(part, encoding, outputs["secret"])]
         return _joined(text, found)
 
     def marks(self, facts: Sequence[str]) -> list[Marks]:
         """Takes tidy facts, or sentences as the user typed them."""
         texts = [shortened(self._tokenizer, fact) for fact in facts]
         encodings = [encode(self._tokenizer, text, None) for text in texts]
-        rows = run_rows(self._session, encodings, ["kind", "topic", "traits", "about"])
         marks = []
-        for text, encoding, (kind, topic, traits, tags) in zip(texts, encodings, rows, strict=True):
-            start, end = next(iter(tagged(text, encoding, tags)), (0, 0))
-            marks.append(
-                Marks(KINDS[kind.argmax()], TOPICS[topic.argmax()], text[start:end], *(traits > _TRAITS).tolist())
-            )
+        for text, encoding, outputs in zip(texts, encodings, self._read(encodings), strict=True):
+            start, end = next(iter(tagged(text, encoding, outputs["about"])), (0, 0))
+            kind, topic = KINDS[outputs["kind"].argmax()], TOPICS[outputs["topic"].argmax()]
+            marks.append(Marks(kind, topic, text[start:end], *(outputs["traits"] > _TRAITS).tolist()))
         return marks
 
-    def _run(self, text: str, previous: str | None) -> tuple[Encoding, tuple[NDArray[np.float32], ...]]:
-        encoding = encode(self._tokenizer, text, previous)
-        [row] = run_rows(self._session, [encoding], ["asks", "flags", "subject", "secret"])
-        return encoding, row
+    def _read(self, encodings: Sequence[Encoding]) -> list[Outputs]:
+        keys, known = [hash(tuple(encoding.ids)) for encoding in encodings], self._recent
+        new = {key: encoding for key, encoding in zip(keys, encodings, strict=True) if key not in known}
+        rows = run_rows(self._session, list(new.values()), _OUTPUTS)
+        known = known | {key: dict(zip(_OUTPUTS, row, strict=True)) for key, row in zip(new, rows, strict=True)}
+        self._recent = dict(list(known.items())[-_REMEMBERED:])  # A new one, since other threads read the old.
+        return [known[key] for key in keys]
 
     def _windows(self, text: str) -> Iterator[Span]:
         """They overlap, so that a value is read with the words that introduce it."""

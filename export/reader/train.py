@@ -118,7 +118,7 @@ def export_reader(data: PublicData, output: Path, work: Path, *, steps: int | No
     check = ("I have moved to Tartu.", "I live in Riga.")
     tokens = torch.tensor([tokenizer.encode(*check).ids] * 2)
     graph = export_module(network, {"tokens": (tokens, [0, 1])}, ["verdict", "relation", "spans", "judgements", *TAGS])
-    save_quantized(graph, output / "reader.onnx")
+    save_quantized(graph, output / "reader.onnx", by_rows=True)
     tokenizer.save(str(output / "tokenizer.json"), pretty=False)
     difference = float(np.abs(network(tokens)[1][0].detach().numpy() - Reader(output).relate([check])[0]).max())
     if difference > 0.05:

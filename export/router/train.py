@@ -93,7 +93,8 @@ def export_router(data: PublicData, output: Path, work: Path, *, steps: int | No
     train(network, tokenizer, data, work / "router.pt", steps or STEPS)
     check = "How much have I spent on the allotment?"
     tokens = torch.tensor([encode(tokenizer, check, None).ids] * 2)
-    save_quantized(export_module(network, {"tokens": (tokens, [0, 1])}, [*_HEADS, *TAGS]), output / "router.onnx")
+    graph = export_module(network, {"tokens": (tokens, [0, 1])}, [*_HEADS, *TAGS])
+    save_quantized(graph, output / "router.onnx", by_rows=True)
     tokenizer.save(str(output / "tokenizer.json"), pretty=False)
     actual = list(Router(output).route(check).asks.values())
     difference = float(np.abs(network(tokens)[0][0].detach().numpy() - actual).max())

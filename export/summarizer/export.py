@@ -46,7 +46,7 @@ def export_summarizer(trained: Trained, output: Path) -> float:
         given, step = run("Where do you work?", "At a boatyard in Tromsø, four days a week.")
         outputs = [*Source._fields, "hidden", "attention", "lower", "bare"]
         graph = export_module(encoder, {name: (x, [1]) for name, x in given.items()}, outputs)
-        save_quantized(graph, output / "encoder.onnx")
+        save_quantized(graph, output / "encoder.onnx", by_rows=True)
         fixed = ("allowed", "hidden", "word")
         inputs = {name: (x, [] if name in fixed else [1]) for name, x in step.items()}
         outputs = ["generate", "copy", *(f"next_{name}" for name in State._fields)]
