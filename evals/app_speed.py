@@ -1,4 +1,4 @@
-"""How quickly the app and the commands answer a user, in a real pseudo-terminal. It needs Linux."""
+"""How quickly the app answers a user, in a real pseudo-terminal. It needs Linux."""
 
 import os
 import pty
@@ -8,20 +8,17 @@ import sys
 import termios
 from pathlib import Path
 from shutil import copytree
-from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
 
 import typer
 
 from edge_assistant import Memory
-from edge_assistant.bench.components import timed
 from edge_assistant.bench.filling import add_chat
 from edge_assistant.bench.run import percentiles_ms
 from edge_assistant.bench.synthetic import Synthetic
 
 _COMMAND = [sys.executable, "-m", "edge_assistant"]
-_COMMANDS = (["--help"], ["memories", "list"], ["memories", "search", "pets"], ["ask", "Where do I live?"])
 _F2 = "\x1bOQ"
 
 
@@ -88,10 +85,6 @@ def main(store: Path | None = None, chat_messages: int = 0, model: str = "qualit
             copytree(store, home, dirs_exist_ok=True)
         with Memory.open(home) as memory:
             add_chat(memory, (text.message() for _ in range(chat_messages)))
-        for arguments in _COMMANDS:
-            line = [*_COMMAND, "--home", folder, *arguments]
-            seconds = median(timed(subprocess.run, line, capture_output=True, check=True) for _ in range(3))
-            print(f"{' '.join(arguments)}: {seconds:.2f} s")
         time_app(home, model)
 
 

@@ -1,8 +1,8 @@
 """How opening, searching and saving change with the size of the store.
 
-The messages are real ones (MSC turns with their facts, CLINC150 and Dolly requests), repeated once they run out, and
-each has its real row of words for BM25. Only the first few thousand have the encoder's vectors. The others have
-perturbed copies of those, unrelated to their own text, so this measures time and the index, not what search finds.
+The messages are over 100,000 different public texts: MSC turns with their facts, Synthetic-Persona-Chat turns, CLINC150
+requests, Dolly's requests and lines of its replies, and SQuAD questions. Those past `--encoded` get perturbed copies of
+the first ones' vectors, which fills a store sooner, but leaves only its times worth reading.
 Queries and observed messages come from LongMemEval, which is not in the store.
 """
 
@@ -34,9 +34,17 @@ _CHUNK = 20_000
 
 def real_messages(data: PublicData) -> list[Said]:
     said = [Said(turn["text"], turn.get("persona_text") or None) for session in data.msc() for turn in session]
-    said += [Said(text) for text, _ in data.commands()] + [Said(row["instruction"][:500]) for row in data.dolly()]
-    Random(0).shuffle(said)
-    return said
+    articles = data.json("squad2/dev-v2.0-half.json")["data"]
+    without_facts = [
+        *data.persona_turns(),
+        *(text for text, _ in data.commands()),
+        *(line for row in data.dolly() for line in (row["instruction"], *row["response"].splitlines())),
+        *(asked["question"] for article in articles for part in article["paragraphs"] for asked in part["qas"]),
+    ]
+    said = [*(Said(text[:500]) for text in without_facts if text.strip()), *said]
+    different = list({one.message: one for one in said}.values())
+    Random(0).shuffle(different)
+    return different
 
 
 def filled_store(work: Path, data: PublicData, size: int, encoded: int) -> Path:
@@ -98,7 +106,7 @@ def main(
     data: Path,
     work: Path,
     size: Annotated[list[int] | None, typer.Option(min=10, help="Messages. Default: 1000 and 100000.")] = None,
-    encoded: Annotated[int, typer.Option(min=10, help="How many messages get the encoder's own vectors.")] = 3000,
+    encoded: Annotated[int, typer.Option(min=10, help="How many messages get the encoder's own vectors.")] = 100_000,
     samples: Annotated[int, typer.Option(min=1, max=250)] = 100,
 ) -> None:
     """The stores are kept in WORK for the next run, which needs room for a second copy of the largest."""

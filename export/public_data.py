@@ -1,5 +1,6 @@
 """Reads the public data sets that training and evaluation use. docs/models.md says where to get them."""
 
+import csv
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,17 @@ class PublicData:
         ]
         aside = set(sorted({row["initial_data_id"] for row in rows})[::8])
         return [row for row in rows if (row["initial_data_id"] in aside) == set_aside]
+
+    def persona_turns(self) -> list[str]:
+        """The turns of Synthetic-Persona-Chat, without their speakers' labels."""
+        turns: list[str] = []
+        for part in ("valid", "test"):
+            with self.path(f"synthetic_persona_chat/Synthetic-Persona-Chat_{part}.csv").open(encoding="utf-8") as file:
+                lines = (
+                    line for row in csv.DictReader(file) for line in row["Best Generated Conversation"].splitlines()
+                )
+                turns += filter(None, (line.partition(": ")[2].strip() for line in lines))
+        return turns
 
     def longmemeval(self) -> dict[str, tuple[str | None, str]]:
         """Each user message, with the reply before it, by `session:turn`."""
