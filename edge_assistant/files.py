@@ -1,7 +1,8 @@
 """Checksums for large files."""
 
-import zlib
 from pathlib import Path
+
+from zlib_ng import zlib_ng
 
 
 def fingerprint(path: Path) -> str:
@@ -9,5 +10,5 @@ def fingerprint(path: Path) -> str:
     crc = 0
     with path.open("rb") as file:
         while chunk := file.read(1 << 20):
-            crc = zlib.crc32(chunk, crc)
+            crc = zlib_ng.crc32(chunk, crc)
     return f"{crc:08x}"

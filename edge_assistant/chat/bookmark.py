@@ -8,13 +8,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass
 from typing import Self
-from zipfile import BadZipFile
 
 import numpy as np
 
 from edge_assistant.chat.prompt import Exchange
 from edge_assistant.errors import StoreError
-from edge_assistant.inference.phrases import Phrase
+from edge_assistant.inference.phrases import UNREADABLE, Phrase
 from edge_assistant.storage.records import Message
 from edge_assistant.storage.store import Store
 
@@ -36,7 +35,7 @@ class Bookmark:
     @classmethod
     def at_end_of(cls, messages: Sequence[Message], store: Store) -> Self | None:
         """The saved one, if it is whole and these messages end with its exchanges."""
-        with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(store.bookmark) as saved:
+        with suppress(*UNREADABLE), np.load(store.bookmark) as saved:
             erasures, described = json.loads(str(saved["described"]))
             exchanges = [
                 Exchange(said, reply, notes, tuple(hints), tuple(shown), *rest)

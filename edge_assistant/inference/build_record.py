@@ -13,7 +13,7 @@ from edge_assistant.inference.shipped import SHIPPED, manifest
 from edge_assistant.paths import PROFILES, generator_folder, model_source, models_folder, source_to_build
 
 RECORD, GRAPH, WEIGHTS, GUESSES = "build.json", "generator.onnx", "generator.data", "guesses.npz"
-RECIPE = 2  # Raise it when a build would come out better: `setup` then builds again.
+RECIPE = 3  # Raise it when a build would come out better: `setup` then builds again.
 _OLDEST_RECIPE = 1  # Raise it when older builds no longer load: users are then told to run setup.
 
 

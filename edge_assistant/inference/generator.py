@@ -4,7 +4,6 @@ import mmap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from time import perf_counter
-from zipfile import BadZipFile
 
 import numpy as np
 import onnxruntime as ort
@@ -15,13 +14,15 @@ from tokenizers.decoders import DecodeStream
 from edge_assistant.inference.build_record import GRAPH, GUESSES, WEIGHTS, BuildRecord
 from edge_assistant.inference.chat_tokenizer import ChatTokenizer
 from edge_assistant.inference.guessing import USUAL_COSTS, Guesser
-from edge_assistant.inference.phrases import Phrase, Phrases
+from edge_assistant.inference.phrases import UNREADABLE, Phrase, Phrases
 from edge_assistant.inference.runtime import open_large_session, release_freed_memory
 from edge_assistant.inference.sampling import Sampler
 from edge_assistant.paths import generator_folder
 
 _CHUNK = 32  # Tokens read in one run. More are little quicker, and an interruption loses the whole run.
 _TIMINGS = 5
+# A build outlasts releases, since another needs a download. Those of recipes 1 and 2 may have an 8-bit cache.
+_CACHE_TYPES = {"tensor(float16)": np.float16, "tensor(float)": np.float32, "tensor(int8)": np.int8}
 
 
 class Interrupt:
@@ -42,7 +43,7 @@ class Interrupt:
 def _turned(keys: np.ndarray, angles: np.ndarray) -> np.ndarray:
     """Rotate each channel with its partner. In 8 bits the two share a scale, so their codes turn as they do."""
     cos, sin = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
-    first, second = np.split(keys, 2, -1)
+    first, second = np.split(keys.astype(np.float32), 2, -1)
     turned: np.ndarray = np.concatenate([first * cos - second * sin, second * cos + first * sin], -1)
     return np.rint(turned).clip(-127, 127) if keys.dtype == np.int8 else turned
 
@@ -65,7 +66,7 @@ class Generator:
         slots = [value for value in self._session.get_inputs() if value.name.startswith("past.")]
         shape = (len(slots), 1, slots[0].shape[1], self.context, slots[0].shape[3])  # Keys and values alternate.
         # A plain mapping takes memory only as tokens fill it; numpy's own would ask for huge pages.
-        dtype = np.dtype(np.int8 if "int8" in slots[0].type else np.float32)
+        dtype = np.dtype(_CACHE_TYPES[slots[0].type])
         self._cache = np.frombuffer(mmap.mmap(-1, dtype.itemsize * int(np.prod(shape))), dtype).reshape(shape)
         self._binding = self._session.io_binding()
         for slot, buffer in enumerate(self._cache):
@@ -77,7 +78,7 @@ class Generator:
         self._latest: tuple[int, NDArray[np.float32]] | None = None  # The last run's length, and its last logits.
         self._phrases, self._prepared, costs = Phrases(), folder / "opening.npz", USUAL_COSTS
         # Without the file, or if its CRC fails, all that it holds is just read.
-        with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(self._prepared) as saved:
+        with suppress(*UNREADABLE), np.load(self._prepared) as saved:
             opening, *lasting = (Phrase.of(saved, str(number)) for number in range(saved["count"]))
             self._phrases, costs = Phrases(lasting), saved["costs"].tolist()
             self._append(opening)

@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
+from zipfile import BadZipFile
 
 import numpy as np
 
+UNREADABLE = (OSError, ValueError, KeyError, EOFError, BadZipFile)  # What a missing or damaged .npz raises.
 _PASSING = 8  # How many are kept besides those from setup.
 
 

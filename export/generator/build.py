@@ -11,7 +11,7 @@ from filelock import FileLock
 from safetensors.numpy import load_file
 
 from edge_assistant.errors import ModelError
-from edge_assistant.export.generator.checkpoint import REVISIONS, Checkpoint
+from edge_assistant.export.generator.checkpoint import Checkpoint
 from edge_assistant.export.generator.graph import MAX_POSITIONS, write_graph
 from edge_assistant.export.generator.template import turn_format
 from edge_assistant.export.generator.tokenizer import original_tokenizer, piecewise
@@ -45,8 +45,7 @@ class Build:
         shape, download = self.checkpoint.shape, self.checkpoint.download_size()
         layer = shape.hidden * (2 * (shape.heads + shape.kv_heads) * shape.head_size + 3 * shape.feed_forward)
         size = int(0.65 * shape.layers * layer + 1.13 * (2 - shape.tied) * shape.vocabulary * shape.hidden)
-        calibrated = self.checkpoint.source in REVISIONS
-        cache = Settings.context * shape.cache_width * (1 if calibrated and shape.wants_small_cache else 4)
+        cache = Settings.context * shape.cache_width * np.dtype(np.float16).itemsize
         return Costs(download, disk=download + size, memory=size + cache + 500_000_000)
 
     def check_disk(self) -> None:

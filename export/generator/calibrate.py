@@ -18,13 +18,6 @@ from edge_assistant.export.public_data import PublicData
 _MATRIX_OF = {"q": "qkv", "k": "qkv", "v": "qkv", "o": "out", "gate": "gate", "up": "up", "down": "down"}
 # Without one, a template may put in its own instructions and the day's date, and no two runs would agree.
 SYSTEM = {"role": "system", "content": "You are a helpful assistant."}
-_HEADROOM = 1.1
-_UNUSUAL = """I'm Zoë, my flight BA2490 is on 3 May 2027 at 14:35 🙂 ¿Qué tal? Привет. 我住在北京。 Why does this fail?
-```python
-def total(rows: list[dict]) -> float:
-    return sum(row["price"] * 1.2 for row in rows if row.get("id") != 0x1F)
-```
-SELECT * FROM t WHERE a <= 10; | x | y | https://example.org/a?b=1"""
 
 
 def _exchanges(data: PublicData, count: int) -> list[dict[str, str]]:
@@ -52,22 +45,6 @@ def choose_bits(damage: np.ndarray, sizes: np.ndarray, share: float) -> np.ndarr
             spare -= sizes[place]
             bits[place] = 8
     return bits
-
-
-@torch.no_grad()
-def cache_scales(checkpoint: Checkpoint, data: PublicData, *, chats: int = 24) -> np.ndarray:
-    """[2 * layers, 1, KV heads, 1, head size]: the step of each channel in 8 bits. Keys and values alternate."""
-    tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder)
-    model = AutoModelForCausalLM.from_pretrained(checkpoint.folder, dtype=torch.bfloat16).model
-    texts = [f"{row['instruction']}\n{row['response']}" for row in _exchanges(data, chats)]
-    peaks = []
-    for text in track([*("\n".join(texts[i : i + 4]) for i in range(0, len(texts), 4)), _UNUSUAL], "Sizing the cache"):
-        tokens = tokenizer.apply_chat_template([SYSTEM, {"role": "user", "content": text}], return_tensors="pt")
-        layers = model(tokens, use_cache=True).past_key_values.layers
-        # Rotation mixes each key channel with its partner, so the two share a step.
-        sizes = [(x.keys.hypot(x.keys.roll(checkpoint.shape.head_size // 2, -1)), x.values.abs()) for x in layers]
-        peaks.append(torch.stack([size.amax(2, keepdim=True) for pair in sizes for size in pair]))
-    return (torch.stack(peaks).float().amax(0) * _HEADROOM / 127).numpy()
 
 
 class _Meter:

@@ -6,7 +6,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from edge_assistant.export.generator.adapter import RECIPES, train_adapter
-from edge_assistant.export.generator.calibrate import cache_scales, calibrate, choose_bits
+from edge_assistant.export.generator.calibrate import calibrate, choose_bits
 from edge_assistant.export.generator.checkpoint import Checkpoint
 from edge_assistant.export.generator.guesses import guess_table, replies
 from edge_assistant.export.generator.tokenizer import original_tokenizer
@@ -29,11 +29,7 @@ def export_generator(model: str, data: PublicData, output: Path, work: Path, *, 
     for folder in (work, output):
         folder.mkdir(parents=True, exist_ok=True)
     if not (work / name).exists():
-        chats = min(steps or 24, 24)
-        measured = calibrate(checkpoint, data, chats=chats)
-        if checkpoint.shape.wants_small_cache:
-            measured["cache"] = cache_scales(checkpoint, data, chats=chats)
-        save_file(measured, work / name)
+        save_file(calibrate(checkpoint, data, chats=min(steps or 24, 24)), work / name)
     tensors, report = load_file(work / name), f"Wrote {name}."
     damage, sizes = tensors.pop("damage"), tensors.pop("sizes")
     small = sizes.sum() < _SMALL_MODEL

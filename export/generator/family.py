@@ -74,11 +74,6 @@ class Shape:
         """How many numbers the KV cache holds for each token."""
         return self.layers * 2 * self.kv_heads * self.head_size
 
-    @property
-    def wants_small_cache(self) -> bool:
-        """Whether calibration should fit the KV cache into 8 bits: in floats, 4,096 tokens would pass 0.5 GB."""
-        return self.cache_width >= 32768
-
 
 def read_shape(source: str, config: Config) -> Shape:
     """From a checkpoint's config.json. Refuses what cannot be built."""

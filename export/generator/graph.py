@@ -56,8 +56,10 @@ class _Builder:
         self.tokens = self.input("tokens", ir.DataType.INT64, [1, "T"])
         self.lengths = [self.input("last", ir.DataType.INT32, [1]), self.input("length", ir.DataType.INT32, [])]
         self.rows = self.input("rows", ir.DataType.INT64, ["R"])
+        # Attention and its cache. In 8 bits, the runtime's kernel takes four times as long over a prompt.
+        self.cached = ir.DataType.FLOAT16 if quantized else ir.DataType.FLOAT
         angles = np.outer(np.arange(min(self.shape.positions, MAX_POSITIONS)), self.shape.frequencies)
-        self.rotations = [self.constant(table(angles).astype(np.float32)) for table in (np.cos, np.sin)]
+        self.rotations = [self.constant(table(angles).astype(self.cached.numpy())) for table in (np.cos, np.sin)]
 
     @cached_property
     def strength(self) -> ir.Value:
@@ -164,21 +166,18 @@ class _Builder:
                 parts[i] = self.reshape(by_head, 1, -1, sizes[i])
         slots = (2 * index, 2 * index + 1)
         cache: list[int | str] = [1, shape.kv_heads, "context", shape.head_size]
-        dtype = ir.DataType.FLOAT if layer.cache_scales is None else ir.DataType.INT8
-        past = [self.input(f"past.{slot}", dtype, cache) for slot in slots]
+        past = [self.input(f"past.{slot}", self.cached, cache) for slot in slots]
         heads: dict[str, Any] = {"num_heads": shape.heads, "kv_num_heads": shape.kv_heads}
         if shape.differences.attention_scale is not None:
             heads["scale"] = float(shape.differences.attention_scale)
         rotates = index not in shape.differences.unrotated_layers
         heads["do_rotary"] = int(rotates)
+        parts = [part and self.node("Cast", part, to=self.cached)[0] for part in parts]
         inputs = [*parts, *past, *self.lengths, *(self.rotations if rotates else [None, None])]
-        if layer.cache_scales is not None:
-            inputs += [None, None, None, *map(self.constant, layer.cache_scales)]
-            heads |= {"k_quant_type": "PER_CHANNEL", "v_quant_type": "PER_CHANNEL", "kv_cache_bit_width": 8}
         attended, *present = self.node("GroupQueryAttention", *inputs, outputs=3, **heads)
         for slot, value in zip(slots, present, strict=True):
-            self.output(value, f"present.{slot}", dtype)
-        return attended
+            self.output(value, f"present.{slot}", self.cached)
+        return self.node("Cast", attended, to=ir.DataType.FLOAT)[0]
 
     def layer(self, index: int, layer: Layer, hidden: ir.Value, residual: ir.Value | None) -> tuple[ir.Value, ir.Value]:
         normed, residual = self.norm(hidden, residual, layer.attention_norm)

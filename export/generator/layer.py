@@ -49,7 +49,6 @@ class Layer:
     gate: Matrix
     up: Matrix
     down: Matrix
-    cache_scales: Floats | None = None  # Of the keys and the values, if they are kept in 8 bits.
 
 
 def adapted(checkpoint: Checkpoint, name: str, calibration: Mapping[str, Floats] | None) -> Floats:
@@ -90,8 +89,6 @@ def read_layer(checkpoint: Checkpoint, index: int, calibration: Mapping[str, Flo
     for adding in (layer.out, layer.down):
         adding.scale_outputs(checkpoint.shape.differences.residual_scale)
     if calibration:
-        if "cache" in calibration:
-            layer.cache_scales = calibration["cache"][2 * index : 2 * index + 2]
         layer.out.importance = calibration[f"{index}.out"]
         layer.up.scale_outputs(np.reciprocal(_rebalance(calibration[f"{index}.down"], layer.down)))
         layer.attention_norm /= _rebalance(calibration[f"{index}.qkv"], layer.qkv)

@@ -49,7 +49,7 @@ def test_fid_blocks_do_not_see_each_other(ways, turn):
     ways.tokens.clear()
     ways.read([*turn.opening, *ways.encode(f"{cat} {TOWN}")])
     # The first layer's keys depend only on token and position, so they show that the rotation is right.
-    np.testing.assert_allclose(last_block()[0], after_cat[0], atol=1e-3)
+    np.testing.assert_allclose(last_block()[0], after_cat[0], atol=0.01)
     assert np.abs(last_block()[-1] - after_cat[-1]).max() > 0.5
 
 

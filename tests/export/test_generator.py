@@ -18,7 +18,6 @@ from edge_assistant.errors import ModelError
 from edge_assistant.export.blocks import quantize
 from edge_assistant.export.generator.adapter import RECIPES, train_adapter
 from edge_assistant.export.generator.build import Build
-from edge_assistant.export.generator.calibrate import cache_scales
 from edge_assistant.export.generator.checkpoint import Checkpoint
 from edge_assistant.export.generator.export import export_generator
 from edge_assistant.export.generator.graph import write_graph
@@ -166,19 +165,6 @@ def test_an_adapter_trains_and_is_merged_or_adjusted(tiny, model, public_data, t
     for adjustable.strength, logits in ((0, plain), (1, expected)):
         adjustable.forget(0)
         np.testing.assert_allclose(adjustable.logits([5, 6, 7]), logits, atol=2e-3)
-
-
-def test_an_eight_bit_cache_stays_close_even_after_tokens_are_dropped(tiny, public_data):
-    folder, _ = tiny()
-    scales, tokens = cache_scales(Checkpoint(folder), PublicData(public_data), chats=4), list(range(100, 160))
-    results = []
-    for tensors in ({}, {"cache": scales}):
-        generator = calibrated(folder, **tensors)
-        generator.read(tokens)
-        generator.drop(5, 45)
-        results.append(generator.logits([*generator.tokens, 7]))
-    assert generator._cache.dtype == np.int8
-    np.testing.assert_allclose(*results, atol=0.15)
 
 
 def test_the_turn_format_is_the_chat_template(model):

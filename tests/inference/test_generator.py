@@ -66,7 +66,7 @@ def test_dropped_tokens_leave_the_rest_where_a_fresh_read_would_put_it(generator
     generator.tokens.clear()
     generator.read(kept)
     assert kept == tokens[:5] + tokens[25:]
-    np.testing.assert_allclose(shifted, generator._cache[:2, :, :, :20], atol=1e-3)
+    np.testing.assert_allclose(shifted, generator._cache[:2, :, :, :20], atol=0.01)
 
 
 def test_guessing_ahead_gives_the_same_reply_in_fewer_steps(generator, monkeypatch):
@@ -114,13 +114,12 @@ def test_a_known_phrase_is_copied_to_its_place_until_it_is_forgotten(generator, 
     tokens = [*held, 10, *phrase, 11]
     generator.read(tokens)
     assert read == [10, 11]
-    copied = generator._cache[
-        :2, :, :, : len(tokens)
-    ].copy()  # The first layer depends only on each token and its place.
+    # The first layer depends only on each token and its place.
+    copied = generator._cache[:2, :, :, : len(tokens)].copy()
     generator.forget(0)
     generator.read(tokens)
     assert read == [10, 11, *tokens]
-    np.testing.assert_allclose(copied, generator._cache[:2, :, :, : len(tokens)], atol=1e-3)
+    np.testing.assert_allclose(copied, generator._cache[:2, :, :, : len(tokens)], atol=0.01)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -64,7 +64,7 @@ def test_conversations_that_open_alike_do_not_see_each_other(served, prompts):
     one, other = served.say(POEM), served.say(POEM, temperature=2, seed=3)
     served.say(POEM, one, "Make it about herons.")
     served.say(POEM, other, "Make it about otters.")
-    assert other in prompts[-1][0] and "herons" not in prompts[-1][0]
+    assert other.strip() in prompts[-1][0] and "herons" not in prompts[-1][0]
 
 
 def test_a_pasted_document_goes_when_its_message_is_edited_away(served, prompts):
