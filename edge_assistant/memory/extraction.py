@@ -19,6 +19,7 @@ _LONG_WORDS, _INSISTED_WORDS = 40, 22
 _TELLS_NOTHING, _SURELY_TELLS = 0.1, 0.7  # The router's chance that a message is news, a wish or a correction.
 _AGAINST_ROUTER = 0.5  # The confidence that a fact needs where the router finds nothing told.
 _STANDS_ALONE = 0.9  # What the user's own sentence needs in order to stand in for a doubtful fact.
+_SURE_ALONE = 0.9
 _LINE_WORDS = 20  # A longer line of a list stays as it was written.
 
 
@@ -94,11 +95,24 @@ def extract(exchange: Exchange, models: Specialists) -> Extraction:
         alone = _unmarked(models.summarizer.insist(exchange.text, exchange.previous), exchange)
         sure = supported(alone, exchange.whole, models, bars)
         drafts = alone if sure else drafts
+    if alone := _instead_of_strays(sure, exchange, models):
+        drafts, sure = alone, list(alone)
     facts = _with_own_words(list(drafts), sure, exchange, models) if is_news else sure
     corrects = flags["correction"] > _CORRECTION
     if corrects:  # A fact with no word of the correction only repeats the reply that was wrong.
         facts = [fact for fact in facts if content_words(fact) & content_words(exchange.text)]
     return Extraction(facts, corrects, is_news)
+
+
+def _instead_of_strays(facts: Sequence[str], exchange: Exchange, models: Specialists) -> dict[str, float]:
+    """What the message says by itself, where it names one thing in the chat and `facts` pin its number on another."""
+    said = {word for word in content_words(exchange.text) if word.isalpha()}
+    named = said & content_words(" ".join([*exchange.said, exchange.previous or ""]))
+    if not facts or not named or said & content_words(" ".join(facts)):
+        return {}
+    drafts = _unmarked(models.summarizer.summarize(exchange.text), exchange)
+    likely = {fact: sure for fact, sure in drafts.items() if sure > _SURE_ALONE and named & content_words(fact)}
+    return {fact: likely[fact] for fact in supported(likely, exchange.text, models)}
 
 
 def _may_insist(text: str, telling: float) -> bool:

@@ -67,7 +67,8 @@ def _from_sentences(finder: Finder, first: date, last: date, at: datetime) -> It
     for message in _naming_days(finder, first, last, at):
         for sentence in sentences_of(message, finder.store):
             row = Row(sentence.text.strip('"“”'), message.said_at, message=redacted(message))
-            due = [] if sentence.outdated or sentence.asks else _due(row, "plan", first, last)
+            has_plans_apart = sum(bool(fact.dates) for fact in sentence.facts) > 1  # Each fact is an entry of its own.
+            due = [] if sentence.outdated or sentence.asks or has_plans_apart else _due(row, "plan", first, last)
             if due and _is_planned(finder, due[0]) and not _was_changed(finder, row, at):
                 yield from due
 

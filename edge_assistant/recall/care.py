@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from edge_assistant.recall import blend, wording
-from edge_assistant.recall.conditions import HEALTH, Known, known_of_anyone, touches_health
+from edge_assistant.recall.conditions import HEALTH, Known, known_of_anyone, touches_health, with_names
 from edge_assistant.recall.evidence import Evidence, Row
 from edge_assistant.recall.finder import Finder, Found, distinct, stems
 from edge_assistant.recall.hazards import Condition, Hazard
@@ -41,7 +41,7 @@ class Signs(NamedTuple):
     bias: float = 1.0
 
 
-WEIGHTS = Signs(2.25, 1.48, 1.01, -0.04, -0.16, 0.09, 0.14, 0.27, -1.14, 0.57, 0.77, 0.43, 1.95, -3.25)
+WEIGHTS = Signs(2.12, 1.17, 0.12, 0.54, -0.45, -0.07, 0.18, 0.16, -0.33, 0.44, 0.51, 0.38, 1.79, -3.30)
 
 
 class Risk(NamedTuple):
@@ -90,6 +90,13 @@ def to_heed(finder: Finder, intent: Intent) -> Evidence:
     return Evidence(heed=rows, opening=f"{' '.join(advice) or wording.CHECK_IT}\n", forbids=forbids)
 
 
+def _needs_no_word(one: Candidate) -> bool:
+    """Such as a schoolchild's age, where the request names none of its hazards."""
+    stated = _likeliest(one.conditions)
+    is_at_risk = any(risk.chance > _INVOLVES for risk in one.risks)
+    return bool(stated) and stated[0].is_advice_medical and not one.is_marked and not is_at_risk
+
+
 def _heeded(ranked: Sequence[Candidate]) -> list[Candidate]:
     """The likeliest row, and those marked to heed. These come first, lest a child's age crowd out their allergy."""
     likely = [one for one in ranked if one.chance > _HEEDED]
@@ -130,6 +137,7 @@ def _told(finder: Finder, heeded: Sequence[Candidate]) -> tuple[Row, ...]:
 def candidates(finder: Finder, intent: Intent) -> list[Candidate]:
     if not touches_health(intent) and ("advice" not in intent.flags or "write" in intent.flags):
         return []
+    intent = with_names(finder, intent) if touches_health(intent) else intent
     known = known_of_anyone(finder, intent)
     hazards = dict.fromkeys(hazard for one in known for condition in one.conditions for hazard in condition.hazards)
     involved = finder.reference.involved_in(intent.question, list(hazards))
@@ -161,4 +169,4 @@ def candidates(finder: Finder, intent: Intent) -> list[Candidate]:
         )
         return Candidate(one.found, signs, one.conditions, risks, one.marks.heed)
 
-    return list(map(candidate, known, reads))
+    return [one for one in map(candidate, known, reads) if "medical" in intent.flags or not _needs_no_word(one)]

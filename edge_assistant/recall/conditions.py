@@ -3,19 +3,22 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from edge_assistant.inference.words import split_words
 from edge_assistant.memory.amounts import amounts
 from edge_assistant.memory.search import Query
 from edge_assistant.recall.advice import rare_words
 from edge_assistant.recall.directions import direction
 from edge_assistant.recall.evidence import Row
-from edge_assistant.recall.finder import Finder, Found
+from edge_assistant.recall.finder import Finder, Found, stems
 from edge_assistant.recall.hazards import Condition, named_in
 from edge_assistant.recall.intent import Intent
+from edge_assistant.recall.links import proper_names
 from edge_assistant.storage.records import Marks
 from edge_assistant.text import content_words
 
 HEALTH = ("care", "medical", "danger")  # The router's flags
 _FACTS, _PETS, _NEAR_FACTS, _MESSAGES, _WORDS = 40, 3, 3, 6, 20
+_INTRODUCTIONS = 60
 _TOUCHES, _MAY_STATE, _STATES_CONDITION = 0.2, 0.3, 0.35
 _BY_READER_ALONE = 0.5
 _BY_NAME = 0.7  # The least chance of a condition that a row to heed names outright.
@@ -31,6 +34,27 @@ class Known(NamedTuple):
 
 def touches_health(intent: Intent) -> bool:
     return intent.chance(*HEALTH) > _TOUCHES
+
+
+def with_names(finder: Finder, intent: Intent) -> Intent:
+    """ "Lunch for my son" as "Lunch for my son Idris", if Idris has something to heed and was introduced so."""
+    text, asked = intent.text, content_words(intent.text)
+    heeded = {word for fact in finder.lookups.to_heed(_FACTS) for word in content_words(fact.marks.about)}
+    for name in sorted(heeded - asked):
+        naming = finder.lookups.holding_any([name], _INTRODUCTIONS)
+        introductions = (fact.text for fact in naming if not fact.marks.heed)
+        relations = asked.intersection(word for told in introductions for word in _before_name(told, name))
+        if word := next((word for word in split_words(text) if content_words(word.text) & relations), None):
+            text = f"{text[: word.end]} {name.title()}{text[word.end :]}"
+    return replace(intent, text=text)
+
+
+def _before_name(text: str, name: str) -> set[str]:
+    """The last plain word before a name, or before the run of names that it is in: "twins, Isla and Bram"."""
+    names = proper_names(text)
+    words = [word for typed in split_words(text) for word in content_words(typed.text)]
+    before = words[: words.index(name)] if name in names and name in words else []
+    return set([word for word in before if word not in names][-1:])
 
 
 def known_of_anyone(finder: Finder, intent: Intent) -> list[Known]:
@@ -59,6 +83,10 @@ def known_of_anyone(finder: Finder, intent: Intent) -> list[Known]:
 
 def _with_those_named(read: dict[Condition, float], one: Found, marks: Marks) -> dict[Condition, float]:
     """The reader can miss even a plain "Gout again", so the router's word that it is to be heeded also counts."""
+    if not marks.heed and not one.facts and not _is_dependant(one, marks):  # The reader is wild on stray sentences.
+        read = {
+            condition: chance for condition, chance in read.items() if stems(condition.names) & stems(one.statement)
+        }
     if not marks.heed and marks.topic not in ("pets", "health"):
         return read if max(read.values(), default=0.0) > _BY_READER_ALONE else {}
     is_missed = (marks.heed or marks.topic == "pets") and max(read.values(), default=0.0) < _BY_NAME

@@ -32,12 +32,13 @@ class Condition(NamedTuple):
     names: str
     advice: str  # For a request that names none of its hazards.
     hazards: tuple[Hazard, ...]
+    is_advice_medical: bool = False  # It suits only a request about a medicine or a symptom.
 
 
 @cache
 def conditions() -> list[Condition]:
     entries = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")).values()
-    return [Condition(one["names"], one["advice"], tuple(Hazard(**h) for h in one["hazard"])) for one in entries]
+    return [Condition(hazards=tuple(Hazard(**hazard) for hazard in one.pop("hazard")), **one) for one in entries]
 
 
 def named_in(text: str) -> list[Condition]:

@@ -29,7 +29,7 @@ class Intent:
     @classmethod
     def of(cls, route: "Route", text: str, at: datetime, earlier: str | None) -> Self:
         """When the router is unsure, the message asks for nothing, and so the generator answers it."""
-        ask = max(route.asks, key=route.asks.__getitem__)
+        ask = max((ask for ask in route.asks if ask != "none"), key=route.asks.__getitem__)
         is_sure = route.asks["forget"] > _SURE_TO_FORGET if ask == "forget" else route.asks["none"] < 1 - _SURE
         if is_sure and route.asks[ask] < _SURE_OF_KIND:  # It is about the user's life, but code must not guess how.
             ask = "fact"

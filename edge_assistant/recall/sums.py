@@ -14,12 +14,22 @@ from edge_assistant.recall.evidence import Evidence
 from edge_assistant.recall.finder import Finder
 from edge_assistant.recall.intent import Intent
 from edge_assistant.recall.lookup import look_up
-from edge_assistant.recall.tally import COUNTS, MAY_COUNT, Entry, by_kinship, judge, once_each, one_item_each
+from edge_assistant.recall.tally import (
+    COUNTS,
+    MAY_COUNT,
+    Entry,
+    by_kinship,
+    further_amounts,
+    judge,
+    once_each,
+    one_item_each,
+)
 from edge_assistant.text import content_words
 
 Worded = tuple[str, str]  # The bare answer, and the sentence that gives it.
 _TERMS_SHOWN, _DOUBTS_SHOWN, _FOR_GENERATOR = 8, 3, 6
 _CONTEXT_WORDS = 30
+_ASKED_WITHIN = 5  # Turns
 _ALIKE, _WORTH_SHOWING = 0.1, 0.04  # A share of the best score, and a score.
 _PLAINLY = 0.3  # The router's chance
 _CORRECTED_WITHIN = timedelta(days=3)
@@ -27,6 +37,8 @@ _CORRECTED_WITHIN = timedelta(days=3)
 
 def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence:
     period = asked_period(intent.text, intent.at)
+    if intent.follows and not period and (again := _asked_again(finder, intent, said)):
+        return again
     # "And in March?" asks the last question again.
     question = (intent.earlier or "") if intent.follows and period else intent.question
     if period:  # Code checks the days. The reader would only be puzzled by them.
@@ -49,14 +61,35 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     sure = _in_order([entry for entry in kept if entry.score > COUNTS])
     doubtful = [entry for entry in kept if entry.score <= COUNTS][:_DOUBTS_SHOWN]
     worded = _WAYS[intent.ask](sure) if sure else None
-    if worded is None or len(sure) < 2 or (intent.follows and not period):
+    in_period = [entry for entry in judged.entries if not period or entry.day.overlaps(period)]
+    further = further_amounts(finder, question, in_period) if intent.ask == "total" and sure else []
+    if worded is None or len(sure) + len(further) < 2 or (intent.follows and not period):
         is_plainly_total = intent.ask == "total" and intent.chance("total") > _PLAINLY and not intent.follows
         tentative = _tentative_total(within) if is_plainly_total else None
         return tentative or _for_generator(finder, intent, said, within, worded)
     answer, sentence = worded
     partial = " There may be more: I read only the closest of your messages." if judged.partial else ""
-    reply = sentence + _doubts(intent.ask, sure, doubtful, answer) + partial
-    return Evidence(tuple(entry.row for entry in (*sure, *doubtful)), answer=answer, reply=reply)
+    reply = sentence + _with_further(sure, further) + _doubts(intent.ask, sure, doubtful, answer) + partial
+    rows = dict.fromkeys(entry.row for entry in (*sure, *further, *doubtful))
+    return Evidence(tuple(rows), answer=answer, reply=reply)
+
+
+def _asked_again(finder: Finder, intent: Intent, said: Sequence[str]) -> Evidence | None:
+    """ "So what is it now?" repeats the chat's last such question, if the turn before it changed that answer."""
+    for text in reversed(said[-_ASKED_WITHIN:-1]):
+        first = Intent.of(finder.models.router.route(text), text, intent.at, None)
+        if first.ask in _WAYS:
+            evidence = add_up(finder, first)
+            sources = filter(None, (finder.store.chats.get(row.message_id) for row in evidence.rows))
+            return evidence if evidence.reply and intent.earlier in {one.text for one in sources} else None
+    return None
+
+
+def _with_further(sure: Sequence[Entry], further: Sequence[Entry]) -> str:
+    if not further or (worded := _total([*sure, *further])) is None:
+        return ""
+    named = wording.listed([str(entry.amount) for entry in further])
+    return f" If the {named} that you mentioned alongside should count too, it is {worded[0]}."
 
 
 def _holds(finder: Finder, entry: Entry, *, is_past: bool) -> bool:

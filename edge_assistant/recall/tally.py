@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from edge_assistant.memory.amounts import Amount, amount_at
+from edge_assistant.memory.amounts import Amount, amount_at, amounts, in_shared_units
 from edge_assistant.memory.search import Query
 from edge_assistant.recall import blend
 from edge_assistant.recall.days import Day, day_of
@@ -22,7 +22,7 @@ COUNTS, MAY_COUNT = 0.4, 0.12
 FIRST_PAGE, _PAGE, _MOST = 30, 15, 300  # Messages
 _FACTS = 20
 _LIFT = 5  # The most by which a row's score may exceed the reader's.
-_REPEATS, _SUBTRACTS = 0.5, 0.5
+_REPEATS, _SUBTRACTS, _ALSO_COUNTS = 0.5, 0.5, 0.9
 _PAIRS_READ, KIN_READ = 60, 12
 
 
@@ -96,6 +96,39 @@ def one_item_each(entries: Sequence[Entry]) -> list[Entry]:
         return len(items) > 1 or len({entry.amount.value for entry in own if entry.amount}) > 1
 
     return [entry for entry in entries if entry.row.fact or not tells_several(entry)]
+
+
+def further_amounts(finder: Finder, question: str, entries: Sequence[Entry]) -> list[Entry]:
+    """The reader marks one amount in a row, so "90 for tyres and 25 for balancing" is read again with only the 25."""
+    known = {(entry.found.source, entry.amount.value) for entry in entries if entry.amount and entry.score > MAY_COUNT}
+    others = [
+        replace(entry, amount=amount)
+        for entry in entries
+        if entry.row.message and entry.score > COUNTS
+        for amount in _alike_amounts(entry)
+        if (entry.found.source, amount.value) not in known
+    ][:KIN_READ]
+    texts = [_with_only_its_amount(entry) for entry in others]
+    return [
+        entry
+        for entry, text, tally in zip(others, texts, finder.models.reader.tally(question, texts), strict=True)
+        if tally.counts > _ALSO_COUNTS and (read := amount_at(text, tally.amount)) and entry.amount
+        if read.value == entry.amount.value
+    ]
+
+
+def _alike_amounts(entry: Entry) -> list[Amount]:
+    """Those in its row that could be added to its own, which is among them."""
+    pairs = [in_shared_units([entry.amount, other]) for other in amounts(entry.row.text)] if entry.amount else []
+    return [other for own, other in pairs if own.unit == other.unit]
+
+
+def _with_only_its_amount(entry: Entry) -> str:
+    text = entry.row.text
+    for other in reversed(_alike_amounts(entry)):
+        if entry.amount and other.start != entry.amount.start:
+            text = text[: other.start] + text[other.end :]
+    return text
 
 
 def _entries(finder: Finder, question: str, page: Sequence[Found], best_cosine: float) -> list[Entry]:

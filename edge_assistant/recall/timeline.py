@@ -147,7 +147,12 @@ def _aged(row: Row, today: date) -> str | None:
         return f"{int(stated.value) - 1}, turning {int(stated.value)} ({told})"
     passed = relativedelta(today, told.likeliest)
     years = int(stated.value) + passed.years
-    return str(years) if not passed.months else f"{years}, or {years + 1} if there has been a birthday since"
+    was_just_told = not passed.years and today < row.said_at.date() + relativedelta(months=1)
+    return (
+        str(years)
+        if not passed.months or was_just_told
+        else f"{years}, or {years + 1} if there has been a birthday since"
+    )
 
 
 def _born(row: Row, today: date) -> str | None:

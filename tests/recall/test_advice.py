@@ -10,6 +10,13 @@ def test_what_must_be_heeded_leads_the_reply(tell, gather):
     assert wording.lead(gather("How do I sort a list in Python?")) == ""
 
 
+def test_a_request_for_the_twins_heeds_the_allergy_of_one_and_not_their_age(tell, gather):
+    tell("01-02 Our twins, Wren and Tobias, are 9.", "02-03 Wren is allergic to sesame.")
+    evidence = gather("What can I put in the twins' lunchboxes?")
+    assert "sesame" in evidence.opening and "aspirin" not in evidence.opening
+    assert evidence.forbids("Add hummus and carrot sticks.")
+
+
 def test_advice_gets_at_most_four_memories(tell, gather):
     tell("01-05 I don't have a car.", "02-03 I collect stamps.", "03-01 My cat is called Fig.", "04-01 I like jazz.")
     evidence = gather("What's the best way for me to get to the airport?")

@@ -20,6 +20,11 @@ def test_a_moved_plan_is_due_once(memory, tell, now):
     assert [due.date for due in memory.agenda(14, now)] == [date(2026, 9, 25)]
 
 
+def test_two_plans_in_one_sentence_are_two_entries(memory, tell, now):
+    tell("09-01 my eye test is on 21 September at 10:40, and the van's service is on 28 September")
+    assert ["van" in due.text for due in memory.agenda(14, now)] == [False, True]
+
+
 def test_a_pasted_confirmation_is_found(tell, gather):
     tell('08-20 What does this mean?\n\n"Your MOT is booked for 22 September at 9am. Bring the V5C."')
     assert "MOT" in gather("What have I got on next week?").reply

@@ -74,3 +74,19 @@ def test_an_amount_that_was_put_right_is_added_once_at_its_new_value(tell, gathe
     tell("03-01 Paid £80 for the dog's jabs at the vet.", "04-01 The vet charged £150 for the dog's teeth.")
     tell("04-02 no hang on the teeth were 170 not 150")
     assert gather("What have I spent at the vet?").answer == "£250"
+
+
+def test_a_second_amount_in_one_sentence_is_not_passed_over(tell, gather):
+    tell("03-01 paid £90 for the car's tyres and £25 for balancing", "04-01 The car's service cost me £200.")
+    assert "£315" in gather("How much have I spent on the car in total?").reply
+
+
+def test_a_total_is_worked_out_again_after_more_is_told(tell, gather):
+    more = "Paid the vet another £40 for Fig's eye drops."
+    tell(*VET, f"09-16 {more}")
+    assert "£280" in gather("so what's the total now", "How much have I spent at the vet in total?", more).reply
+
+
+def test_an_age_that_was_just_told_is_not_doubted(memory, now):
+    memory.add("My nephew Ravi turned 7 in June.", now)
+    assert memory.ask("How old is Ravi?", now).answer == "7"
