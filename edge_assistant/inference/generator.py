@@ -20,6 +20,7 @@ from edge_assistant.inference.sampling import Sampler
 from edge_assistant.paths import generator_folder
 
 _CHUNK = 32  # Tokens read in one run. More are little quicker, and an interruption loses the whole run.
+_LEAST_ROOM = 2048  # In the cache. A run reads a place for each of its queries, even past its last token.
 _TIMINGS = 5
 # A build outlasts releases, since another needs a download. Those of recipes 1 and 2 may have an 8-bit cache.
 _CACHE_TYPES = {"tensor(float16)": np.float16, "tensor(float)": np.float32, "tensor(int8)": np.int8}
@@ -64,7 +65,8 @@ class Generator:
 
         self._session, self._weights = open_large_session(folder / GRAPH, folder / WEIGHTS, threads=threads)
         slots = [value for value in self._session.get_inputs() if value.name.startswith("past.")]
-        shape = (len(slots), 1, slots[0].shape[1], self.context, slots[0].shape[3])  # Keys and values alternate.
+        room = max(self.context, _LEAST_ROOM)
+        shape = (len(slots), 1, slots[0].shape[1], room, slots[0].shape[3])  # Keys and values alternate.
         # A plain mapping takes memory only as tokens fill it; numpy's own would ask for huge pages.
         dtype = np.dtype(_CACHE_TYPES[slots[0].type])
         self._cache = np.frombuffer(mmap.mmap(-1, dtype.itemsize * int(np.prod(shape))), dtype).reshape(shape)

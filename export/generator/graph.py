@@ -8,7 +8,7 @@ buffers as `present.N`; and, with an adjustable adapter, its `strength` []. Outp
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import onnx_ir as ir
@@ -21,7 +21,14 @@ from edge_assistant.inference.build_record import GRAPH, WEIGHTS
 MAX_POSITIONS = 8192
 _PLAIN_BLOCK = 32
 _SHORTLIST = 64  # Tokens whose logits are worked out in 8 bits. The sampler looks at fewer.
-_FUSED = {"GatherBlockQuantized", "GroupQueryAttention", "MatMulNBits", "QuickGelu", "SkipSimplifiedLayerNormalization"}
+_FUSED = {
+    "GatherBlockQuantized",
+    "GroupQueryAttention",
+    "MatMulNBits",
+    "QuickGelu",
+    "RotaryEmbedding",
+    "SkipSimplifiedLayerNormalization",
+}
 
 
 def write_graph(
@@ -45,21 +52,29 @@ def write_graph(
         gain = checkpoint["model.norm.weight"] * checkpoint.shape.differences.logit_scale
         logits = head(builder.norm(hidden, residual, gain)[0])
     builder.output(logits, "logits")
-    ir.save(ir.Model(builder.graph, ir_version=10), folder / GRAPH)
+    ir.save(ir.Model(builder.graph, ir_version=12), folder / GRAPH)
+
+
+class _Places(NamedTuple):
+    """Where the new tokens stand, in the forms that attention takes."""
+
+    start: ir.Value  # [1]: the first one's position.
+    lengths: list[ir.Value]  # The last position that is read from the cache, and how many that makes.
+    mask: ir.Value  # [1, 1, queries, keys]: it keeps each query from the tokens after its own.
 
 
 class _Builder:
     def __init__(self, checkpoint: Checkpoint, weights: BinaryIO, quantized: bool, blocks: Mapping[int, int]) -> None:
         self.blocks = blocks  # How many weights share a scale, in 4 bits and in 8.
         self.checkpoint, self.shape, self.weights, self.quantized = checkpoint, checkpoint.shape, weights, quantized
-        self.graph = ir.Graph([], [], nodes=[], opset_imports={"": 21, "com.microsoft": 1}, name="generator")
+        self.graph = ir.Graph([], [], nodes=[], opset_imports={"": 24, "com.microsoft": 1}, name="generator")
         self.tokens = self.input("tokens", ir.DataType.INT64, [1, "T"])
-        self.lengths = [self.input("last", ir.DataType.INT32, [1]), self.input("length", ir.DataType.INT32, [])]
         self.rows = self.input("rows", ir.DataType.INT64, ["R"])
         # Attention and its cache. In 8 bits, the runtime's kernel takes four times as long over a prompt.
         self.cached = ir.DataType.FLOAT16 if quantized else ir.DataType.FLOAT
         angles = np.outer(np.arange(min(self.shape.positions, MAX_POSITIONS)), self.shape.frequencies)
-        self.rotations = [self.constant(table(angles).astype(self.cached.numpy())) for table in (np.cos, np.sin)]
+        self.rotations = [self.constant(table(angles).astype(np.float32)) for table in (np.cos, np.sin)]
+        self.new = self.places()
 
     @cached_property
     def strength(self) -> ir.Value:
@@ -154,30 +169,58 @@ class _Builder:
         outputs[1].name = outputs[2].name = ""
         return outputs[0], outputs[3]
 
-    def attention(self, index: int, layer: Layer, normed: ir.Value) -> ir.Value:
+    def places(self) -> _Places:
+        zero, one = (self.constant(np.array(number, np.int64)) for number in (0, 1))
+        last, length = self.input("last", ir.DataType.INT32, [1]), self.input("length", ir.DataType.INT32, [])
+        [end] = self.node("Cast", length, to=ir.DataType.INT64)
+        [start] = self.node("Sub", end, self.node("Shape", self.tokens, start=1)[0])
+        [new] = self.node("Range", self.reshape(start), end, one)
+        group = self.constant(np.array([1, self.shape.heads // self.shape.kv_heads], np.int64))
+        queries = self.reshape(self.node("Expand", self.reshape(new, -1, 1), group)[0], 1, 1, -1, 1)
+
+        # The runtime wants more keys than queries. The mask hides any that are read only for that.
+        [last] = self.node("Max", last, self.node("Cast", self.node("Size", queries)[0], to=ir.DataType.INT32)[0])
+        length = self.reshape(self.node("Add", last, self.constant(np.array(1, np.int32)))[0])
+        [keys] = self.node("Range", zero, self.node("Cast", length, to=ir.DataType.INT64)[0], one)
+        hidden, seen = (self.constant(np.array(bias, np.float32)) for bias in (-np.inf, 0))
+        [mask] = self.node("Where", self.node("Greater", keys, queries)[0], hidden, seen)
+        return _Places(start, [last, length], self.node("Cast", mask, to=self.cached)[0])
+
+    def projected(self, index: int, layer: Layer, normed: ir.Value) -> list[ir.Value]:
+        """Queries, keys and values, each [1, T, heads * head size], in the cache's type."""
         shape = self.shape
-        parts: list[ir.Value | None] = [self.linear(normed, layer.qkv), None, None]
-        if layer.head_norms:
-            sizes = [heads * shape.head_size for heads in (shape.heads, shape.kv_heads, shape.kv_heads)]
-            split = self.node("Split", parts[0], self.constant(np.array(sizes, np.int64)), outputs=3, axis=-1)
-            parts[2] = split[2]
-            for i, gain in enumerate(layer.head_norms):
-                by_head, _ = self.norm(self.reshape(split[i], 1, -1, shape.head_size), None, gain)
-                parts[i] = self.reshape(by_head, 1, -1, sizes[i])
-        slots = (2 * index, 2 * index + 1)
-        cache: list[int | str] = [1, shape.kv_heads, "context", shape.head_size]
-        past = [self.input(f"past.{slot}", self.cached, cache) for slot in slots]
-        heads: dict[str, Any] = {"num_heads": shape.heads, "kv_num_heads": shape.kv_heads}
+        sizes = [heads * shape.head_size for heads in (shape.heads, shape.kv_heads, shape.kv_heads)]
+        stacked = self.linear(normed, layer.qkv)
+        parts = list(self.node("Split", stacked, self.constant(np.array(sizes, np.int64)), outputs=3, axis=-1))
+        for i, gain in enumerate(layer.head_norms):
+            by_head, _ = self.norm(self.reshape(parts[i], 1, -1, shape.head_size), None, gain)
+            parts[i] = self.reshape(by_head, 1, -1, sizes[i])
+        if index not in shape.differences.unrotated_layers:
+            parts[:2] = (self.node("RotaryEmbedding", part, self.new.start, *self.rotations)[0] for part in parts[:2])
+        return [self.node("Cast", part, to=self.cached)[0] for part in parts]
+
+    def appended(self, slot: int, new: ir.Value) -> ir.Value:
+        """One slot of the cache, with the new tokens' keys or values written in place."""
+        heads, size = self.shape.kv_heads, self.shape.head_size
+        past = self.input(f"past.{slot}", self.cached, [1, heads, "context", size])
+        [by_head] = self.node("Transpose", self.reshape(new, 1, -1, heads, size), perm=[0, 2, 1, 3])
+        [present] = self.node("TensorScatter", past, by_head, self.new.start)
+        self.output(present, f"present.{slot}", self.cached)
+        return present
+
+    def attention(self, index: int, layer: Layer, normed: ir.Value) -> ir.Value:
+        """The runtime reads the cache once for each head, so heads that share keys are given to it as rows of one."""
+        shape, width = self.shape, self.shape.kv_heads * self.shape.head_size
+        queries, keys, values = self.projected(index, layer, normed)
+        cache = [self.appended(2 * index, keys), self.appended(2 * index + 1, values)]
+        nothing_new = [self.constant(np.zeros((1, 0, width), self.cached.numpy()))] * 2
+        heads: dict[str, Any] = {"num_heads": shape.kv_heads, "kv_num_heads": shape.kv_heads, "causal": 0}
         if shape.differences.attention_scale is not None:
             heads["scale"] = float(shape.differences.attention_scale)
-        rotates = index not in shape.differences.unrotated_layers
-        heads["do_rotary"] = int(rotates)
-        parts = [part and self.node("Cast", part, to=self.cached)[0] for part in parts]
-        inputs = [*parts, *past, *self.lengths, *(self.rotations if rotates else [None, None])]
-        attended, *present = self.node("GroupQueryAttention", *inputs, outputs=3, **heads)
-        for slot, value in zip(slots, present, strict=True):
-            self.output(value, f"present.{slot}", self.cached)
-        return self.node("Cast", attended, to=ir.DataType.FLOAT)[0]
+        rows, unused = self.reshape(queries, 1, -1, width), [None] * 3
+        inputs = [rows, *nothing_new, *cache, *self.new.lengths, *unused, self.new.mask]
+        [attended] = self.node("GroupQueryAttention", *inputs, outputs=1, **heads)
+        return self.reshape(self.node("Cast", attended, to=ir.DataType.FLOAT)[0], 1, -1, shape.heads * shape.head_size)
 
     def layer(self, index: int, layer: Layer, hidden: ir.Value, residual: ir.Value | None) -> tuple[ir.Value, ir.Value]:
         normed, residual = self.norm(hidden, residual, layer.attention_norm)

@@ -14,6 +14,7 @@ import numpy as np
 
 from edge_assistant.export.blocks import Floats
 from edge_assistant.export.generator.checkpoint import Checkpoint
+from edge_assistant.export.generator.family import Shape
 
 _STRENGTH = 0.2  # The power of the mean square by which a channel is scaled.
 
@@ -37,6 +38,16 @@ class Matrix:
             self.bias *= factors
         if self.adapter:
             self.adapter[0][:] *= np.reshape(factors, (-1, 1))
+
+    def reorder_inputs(self, order: np.ndarray) -> None:
+        self.weight = self.weight.take(order, axis=1)
+        self.importance = None if self.importance is None else self.importance[order]
+        self.adapter = self.adapter and (self.adapter[0], self.adapter[1][:, order])
+
+    def reorder_outputs(self, order: np.ndarray) -> None:
+        self.weight = self.weight[order]
+        self.bias = None if self.bias is None else self.bias[order]
+        self.adapter = self.adapter and (self.adapter[0][order], self.adapter[1])
 
 
 @dataclass
@@ -95,10 +106,19 @@ def read_layer(checkpoint: Checkpoint, index: int, calibration: Mapping[str, Flo
         layer.mlp_norm /= _rebalance(calibration[f"{index}.up"], layer.gate, layer.up)
         for name, bits in zip(MATRICES, calibration["bits"][index], strict=True):
             getattr(layer, name).bits = int(bits)
+    _regroup_heads(layer, checkpoint.shape)
     return layer
 
 
 MATRICES = ("qkv", "out", "gate", "up", "down")
+
+
+def _regroup_heads(layer: Layer, shape: Shape) -> None:
+    """Put the first query head of each group first, then the second of each, and so on, as the graph takes them."""
+    count = shape.heads * shape.head_size
+    order = np.arange(count).reshape(shape.kv_heads, -1, shape.head_size).swapaxes(0, 1).ravel()
+    layer.qkv.reorder_outputs(np.concatenate([order, np.arange(count, len(layer.qkv.weight))]))
+    layer.out.reorder_inputs(order)
 
 
 def _rebalance(mean_square: Floats, *matrices: Matrix) -> Floats:
