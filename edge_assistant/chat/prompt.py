@@ -42,6 +42,7 @@ _HINTS = {
     "foreign": "Reply in the same language as this message.",
     "maths": _SUMS,
 }
+_MORE_THAN_NEWS = frozenset({"advice", "care", "maths", "sad", "secret", "wish", "write"})
 _SLIGHTLY = 0.25  # A strength of the adapter.
 _FRESH = timedelta(days=30)  # Until then, the date of something to heed only distracts.
 _REPEATED = 200  # Characters. Instructions up to this length are given with every message, and longer ones once.
@@ -82,11 +83,12 @@ def system_text(today: date, standing: Standing, instructions: str) -> str:
 def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instructions: str) -> Exchange:
     """Wishes and hints come last, where a small model heeds them best."""
     is_urgent = "danger" in intent.flags
-    is_only_news = intent.ask == "none" and not intent.flags & {"advice", "care", "maths", "sad", "secret", "write"}
+    is_only_news = intent.ask == "none" and not intent.flags & _MORE_THAN_NEWS
     flags = intent.flags if is_only_news else intent.flags - {"news"}
     flags = flags & {"danger", "foreign"} if is_urgent else flags
+    wishes = () if "wish" in flags else standing.wishes  # Beside a new wish, it would recite them all.
     hints = [
-        _quoted("Follow my standing wishes:", standing.wishes),  # If these came last, it would answer them instead.
+        _quoted("Follow my standing wishes:", wishes),  # If these came last, it would answer them instead.
         "" if is_urgent else wording.hint(evidence),
         *(hint for flag, hint in _HINTS.items() if flag in flags),
         instructions if len(instructions) <= _REPEATED else "",

@@ -25,6 +25,7 @@ class Augmenter:
             (told, 3.0),
             (corpus.row_questions(), 0.8),
             (corpus.fact_questions(), 0.4),
+            (corpus.amounts_told(), 1.0),
             (corpus.questions_in_lives(), 2.0),
             (corpus.commands(data), 0.4),
             (corpus.prompts(data), 0.8),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from edge_assistant.export.marked import fields, read_blocks, read_lines, share
+from edge_assistant.export.marked import fields, plain, read_blocks, read_lines, share
 from edge_assistant.export.public_data import PublicData, read_rows
 from edge_assistant.inference.router import ASKS, FLAGS, KINDS, SUBJECTS, TOPICS, TRAITS
 
@@ -93,6 +93,13 @@ def row_questions() -> list[Example]:
     lines = read_lines(*DATA.parents[1].glob("reader/data/rows/*.txt"))
     rows = (fields(line[2:]) for line in lines if line.startswith("? "))
     return [message(kind, "", text) for kind, text in rows if kind in ASKS]
+
+
+def amounts_told() -> list[Example]:
+    """The reader's rows with an amount, which is no secret however tersely it is told."""
+    lines = read_lines(*DATA.parents[1].glob("reader/data/rows/*.txt"))
+    texts = [plain(fields(line[2:])[0]) for line in lines if "⟪" in line]
+    return [Example(text, empty=("secret",)) for text in texts if _no_secret(text)]
 
 
 def fact_questions() -> list[Example]:

@@ -128,3 +128,22 @@ def test_a_recap_keeps_what_the_facts_leave_out():
 def test_evidence_is_the_sentence_and_the_one_before():
     filler = "The tide comes in twice a day. " * 10
     assert evidence(f"{filler}Ivo rang. He welds ships. {filler}", "He welds ships.") == "Ivo rang. He welds ships."
+
+
+def test_a_wish_with_a_reason_stands_in_every_chat(memory):
+    memory.observe("no tables please, my screen reader trips over them")
+    assert any("tables" in row.text for row in memory.recaller.standing().wishes)
+
+
+def test_a_new_date_goes_to_the_plan_that_is_named(memory):
+    at = datetime(2026, 9, 1, tzinfo=UTC)
+    for text in ("My eye test is on 19 September at 10:40.", "Mrs Lund wants her chair back by the 28th."):
+        memory.observe(text, at=at, chat=1)
+    listed = "This is what is planned:\n- " + "\n- ".join(due.line for due in memory.agenda(30, at))
+    memory.observe("sorry the eye test got moved to the 21st, same time", listed, at=at, chat=1)
+    assert [(due.date.day, "eye test" in due.text) for due in memory.agenda(30, at)] == [(21, True), (28, False)]
+
+
+@pytest.mark.parametrize("text", ["My visa runs out on 2027-05-14.", "wait no the tiles were 435 not 345"])
+def test_dates_and_amounts_are_no_secrets(memory, text):
+    assert memory.learner.secrets.find(text) == []
