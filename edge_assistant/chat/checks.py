@@ -5,10 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 from edge_assistant.chat.events import Text
 from edge_assistant.memory.amounts import amounts
+from edge_assistant.memory.date_phrases import DAYS, MONTHS
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _OPEN_NUMBER = re.compile(r"\d[.,]?$")
 _SMALL = 12  # Up to here, a number may be a count of rows, a month or an hour.
+_NAME = re.compile(r"(?<=[a-z,]) ([A-Z]\w+)")
+_OPEN_NAME = re.compile(r" [A-Z]\w*$")
+_STEM = 4  # Letters, so that "Portugal" allows "Portuguese".
 _OPEN_SENTENCE = re.compile(r"(?<![a-z]{3}[.!?])(?<!\n)\Z")
 _BLANK = re.compile(r"^\[Your [^\]\n]*\][,.]? *$\n?", re.MULTILINE)
 _OPEN_BLANK = re.compile(r"(?:^|\n)\[[^\n]{0,40}$")
@@ -24,6 +28,18 @@ def with_known_numbers(texts: Iterable[Text], known: str, instead: str) -> Itera
         if not _numbers(text.text) <= allowed:
             yield Text(instead)
             return
+        yield text
+
+
+def with_known_names(texts: Iterable[Text], known: str, instead: str) -> Iterator[Text]:
+    """The reply up to a name that no word in `known` begins like, and from there `instead`."""
+    words, last = {*re.findall(r"\w+", known.casefold()), *DAYS, *MONTHS}, ""
+    for text in _joined_while(_OPEN_NAME, texts):
+        stems = [name[:_STEM].casefold() for name in _NAME.findall(last + text.text)] if text.generated else []
+        if not all(any(word.startswith(stem) for word in words) for stem in stems):
+            yield Text(instead)
+            return
+        last = text.text[-1:]
         yield text
 
 

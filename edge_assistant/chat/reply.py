@@ -6,7 +6,7 @@ from datetime import date
 from time import perf_counter
 
 from edge_assistant.chat.calculator import is_grounded, openings, states, with_times_as_said, work_out
-from edge_assistant.chat.checks import with_known_numbers, without_blanks, without_hazards
+from edge_assistant.chat.checks import with_known_names, with_known_numbers, without_blanks, without_hazards
 from edge_assistant.chat.events import Done, Event, Text, Turn, Usage
 from edge_assistant.chat.prompt import Exchange, Prompt, without_calculator, worked_out
 from edge_assistant.chat.tags import CALCULATION, Untagged
@@ -27,14 +27,17 @@ def _continued(prompt: Prompt, written: str) -> Prompt:
     return replace(prompt, now=replace(prompt.now, reply=prompt.now.reply + written))
 
 
-def _checked(texts: Iterator[Text], prompt: Prompt, evidence: Evidence) -> Iterator[Text]:
+def _checked(texts: Iterator[Text], intent: Intent, prompt: Prompt, evidence: Evidence) -> Iterator[Text]:
     if evidence.purpose == "write":
         return without_blanks(texts)
     if evidence.forbids:
         return without_hazards(texts, evidence.forbids, wording.LEFT_OUT)
     if evidence.purpose in ("answer", "gather") and evidence.rows:
         known = " ".join([prompt.system, *map(_whole, (*prompt.earlier, prompt.now))])
-        return with_known_numbers(texts, known, wording.unfounded(evidence.rows))
+        instead = wording.unfounded(evidence.rows)
+        texts = with_known_numbers(texts, known, instead)
+        is_only_about_life = intent.ask != "none" and "foreign" not in intent.flags
+        return with_known_names(texts, known, instead) if is_only_about_life else texts
     return texts
 
 
@@ -91,7 +94,7 @@ class Reply:
         # In prose, it would make up tags like the prompt's.
         is_prose = "wish" in intent.flags or evidence.purpose == "answer" or bool(evidence.memories)
         sampling = replace(self._sampling, until=until, banned=(*wording.banned(evidence), *["<"] * is_prose))
-        yield from _checked(self._reply(prompt, sampling, evidence, intent.at.date()), prompt, evidence)
+        yield from _checked(self._reply(prompt, sampling, evidence, intent.at.date()), intent, prompt, evidence)
         if result and not states(self.turn.reply, result):
             yield Text(f"\n\nWorked out exactly: {result}.")
         if self.turn.reply and result is None and intent.chance("maths") > _SURELY_A_SUM:

@@ -19,7 +19,7 @@ _LONG_WORDS, _INSISTED_WORDS = 40, 22
 _TELLS_NOTHING, _SURELY_TELLS = 0.1, 0.7  # The router's chance that a message is news, a wish or a correction.
 _AGAINST_ROUTER = 0.5  # The confidence that a fact needs where the router finds nothing told.
 _STANDS_ALONE = 0.9  # What the user's own sentence needs in order to stand in for a doubtful fact.
-_SURE_ALONE, _SURELY_WISHES = 0.9, 0.8
+_SURE_ALONE = 0.9
 _LINE_WORDS = 20  # A longer line of a list stays as it was written.
 
 
@@ -98,8 +98,6 @@ def extract(exchange: Exchange, models: Specialists) -> Extraction:
     if alone := _instead_of_strays(sure, exchange, models):
         drafts, sure = alone, list(alone)
     facts = _with_own_words(list(drafts), sure, exchange, models) if is_news else sure
-    if flags["wish"] > _SURELY_WISHES:
-        facts = [*facts, *_missed_wishes(facts, exchange, models)]
     corrects = flags["correction"] > _CORRECTION
     if corrects:  # A fact with no word of the correction only repeats the reply that was wrong.
         facts = [fact for fact in facts if content_words(fact) & content_words(exchange.text)]
@@ -115,15 +113,6 @@ def _instead_of_strays(facts: Sequence[str], exchange: Exchange, models: Special
     drafts = _unmarked(models.summarizer.summarize(exchange.text), exchange)
     likely = {fact: sure for fact, sure in drafts.items() if sure > _SURE_ALONE and named & content_words(fact)}
     return {fact: likely[fact] for fact in supported(likely, exchange.text, models)}
-
-
-def _missed_wishes(facts: Sequence[str], exchange: Exchange, models: Specialists) -> list[str]:
-    """A wish about replies stays as it was said, if no fact came of it."""
-    if any(marks.wish for marks in models.router.marks(facts)):
-        return []
-    parts = [part for part in sentences(exchange.text) if len(part.split()) <= _LINE_WORDS]
-    worded = [as_sentence(part) for part in parts if not _holds_a_mark(part, part)]
-    return [text for text, marks in zip(worded, models.router.marks(worded), strict=True) if marks.wish]
 
 
 def _may_insist(text: str, telling: float) -> bool:

@@ -23,10 +23,10 @@ class Weights(Features):
         return [chance(self, row) for row in rows]
 
 
-ANSWERS = Weights(0.55, -0.11, 2.40, 0.00, 0.03)
-HELPS = Weights(0.58, 1.64, -0.45, 0.01, -1.53)
-COUNTS = Weights(0.64, 2.20, 0.34, 0.00, 0.29)
-KINSHIP = Weights(0.87, 0.72, 1.29, 0.00, 0.36)  # Over the scores of COUNTS: see tally.kinship.
+ANSWERS = Weights(0.57, -0.20, 2.49, 0.00, -0.24)
+HELPS = Weights(0.62, 1.76, -0.50, -0.10, -1.28)
+COUNTS = Weights(0.70, 1.94, 0.41, 0.00, 0.10)
+KINSHIP = Weights(0.77, 0.93, 1.60, 0.00, 0.58)  # Over the scores of COUNTS: see tally.kinship.
 
 
 def chance(weights: Sequence[float], features: Sequence[float]) -> float:

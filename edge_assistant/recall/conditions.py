@@ -83,14 +83,18 @@ def known_of_anyone(finder: Finder, intent: Intent) -> list[Known]:
 
 def _with_those_named(read: dict[Condition, float], one: Found, marks: Marks) -> dict[Condition, float]:
     """The reader can miss even a plain "Gout again", so the router's word that it is to be heeded also counts."""
-    if not marks.heed and not one.facts and not _is_dependant(one, marks):  # The reader is wild on stray sentences.
-        read = {
-            condition: chance for condition, chance in read.items() if stems(condition.names) & stems(one.statement)
-        }
-    if not marks.heed and marks.topic not in ("pets", "health"):
+    is_on_topic = marks.topic in ("pets", "health")
+    if not (marks.heed or (is_on_topic and one.facts) or _is_dependant(one, marks)):
+        read = _sharing_a_word(read, one.statement)
+    if not marks.heed and not is_on_topic:
         return read if max(read.values(), default=0.0) > _BY_READER_ALONE else {}
     is_missed = (marks.heed or marks.topic == "pets") and max(read.values(), default=0.0) < _BY_NAME
     return read | dict.fromkeys(named_in(one.statement), _BY_NAME) if is_missed else read
+
+
+def _sharing_a_word(read: dict[Condition, float], text: str) -> dict[Condition, float]:
+    """Given a sentence that states no condition, the reader may be sure of any."""
+    return {condition: chance for condition, chance in read.items() if stems(condition.names) & stems(text)}
 
 
 def _may_state(marks: Marks, along: float) -> bool:

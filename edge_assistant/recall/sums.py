@@ -20,10 +20,12 @@ from edge_assistant.recall.tally import (
     Entry,
     by_kinship,
     further_amounts,
+    is_same_amount,
     judge,
     once_each,
     one_item_each,
 )
+from edge_assistant.storage.records import Period
 from edge_assistant.text import content_words
 
 Worded = tuple[str, str]  # The bare answer, and the sentence that gives it.
@@ -45,24 +47,12 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
         question = question.replace(period.phrase, "").replace(period.phrase.removeprefix("in "), "")
     query = finder.query(question, intent.at)
     judged = judge(finder, replace(query, dates=[period] if period else []))
-    held = [
-        entry
-        for entry in one_item_each(by_kinship(finder, judged.entries))
-        if _holds(finder, entry, is_past=bool(period))
-    ]
-    held = [_as_put_right(finder, entry, judged.entries) for entry in held]
-    within = [entry for entry in held if not period or entry.day.overlaps(period)]
-    qualifying = [entry for entry in within if entry.score > COUNTS]
-    firsts = sorted(qualifying, key=lambda entry: (entry.row.said_at, entry.row.fact is not None))  # Own words first.
-    likely = [*firsts, *(entry for entry in within if MAY_COUNT < entry.score <= COUNTS)]
-    kept = once_each(finder, likely, question, by_item=intent.ask == "list")
-    if intent.ask == "count":
-        kept = _without_earlier_tallies(finder, kept, intent.at)
-    sure = _in_order([entry for entry in kept if entry.score > COUNTS])
-    doubtful = [entry for entry in kept if entry.score <= COUNTS][:_DOUBTS_SHOWN]
+    within = _within(period, _holding(finder, judged.entries, is_past=bool(period)))
+    sure, doubtful = _sure_and_doubtful(finder, intent, question, within)
     worded = _WAYS[intent.ask](sure) if sure else None
-    in_period = [entry for entry in judged.entries if not period or entry.day.overlaps(period)]
-    further = further_amounts(finder, question, in_period) if intent.ask == "total" and sure else []
+    is_total = intent.ask == "total" and bool(sure)
+    further = further_amounts(finder, question, _within(period, judged.entries)) if is_total else []
+    further = [entry for entry in further if not any(is_same_amount(entry, other) for other in (*sure, *doubtful))]
     if worded is None or len(sure) + len(further) < 2 or (intent.follows and not period):
         is_plainly_total = intent.ask == "total" and intent.chance("total") > _PLAINLY and not intent.follows
         tentative = _tentative_total(within) if is_plainly_total else None
@@ -72,6 +62,30 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     reply = sentence + _with_further(sure, further) + _doubts(intent.ask, sure, doubtful, answer) + partial
     rows = dict.fromkeys(entry.row for entry in (*sure, *further, *doubtful))
     return Evidence(tuple(rows), answer=answer, reply=reply)
+
+
+def _within(period: Period | None, entries: Sequence[Entry]) -> list[Entry]:
+    return [entry for entry in entries if not period or entry.day.overlaps(period)]
+
+
+def _holding(finder: Finder, entries: Sequence[Entry], *, is_past: bool) -> list[Entry]:
+    """Those that were not undone, with their amounts as corrected."""
+    held = [entry for entry in one_item_each(by_kinship(finder, entries)) if _holds(finder, entry, is_past=is_past)]
+    return [_as_put_right(finder, entry, entries) for entry in held]
+
+
+def _sure_and_doubtful(
+    finder: Finder, intent: Intent, question: str, entries: Sequence[Entry]
+) -> tuple[list[Entry], list[Entry]]:
+    """Each event or item once."""
+    qualifying = [entry for entry in entries if entry.score > COUNTS]
+    firsts = sorted(qualifying, key=lambda entry: (entry.row.said_at, entry.row.fact is not None))  # Own words first.
+    likely = [*firsts, *(entry for entry in entries if MAY_COUNT < entry.score <= COUNTS)]
+    kept = once_each(finder, likely, question, by_item=intent.ask == "list")
+    if intent.ask == "count":
+        kept = _without_earlier_tallies(finder, kept, intent.at)
+    sure = _in_order([entry for entry in kept if entry.score > COUNTS])
+    return sure, [entry for entry in kept if entry.score <= COUNTS][:_DOUBTS_SHOWN]
 
 
 def _asked_again(finder: Finder, intent: Intent, said: Sequence[str]) -> Evidence | None:

@@ -100,14 +100,9 @@ def one_item_each(entries: Sequence[Entry]) -> list[Entry]:
 
 def further_amounts(finder: Finder, question: str, entries: Sequence[Entry]) -> list[Entry]:
     """The reader marks one amount in a row, so "90 for tyres and 25 for balancing" is read again with only the 25."""
-    known = {(entry.found.source, entry.amount.value) for entry in entries if entry.amount and entry.score > MAY_COUNT}
-    others = [
-        replace(entry, amount=amount)
-        for entry in entries
-        if entry.row.message and entry.score > COUNTS
-        for amount in _alike_amounts(entry)
-        if (entry.found.source, amount.value) not in known
-    ][:KIN_READ]
+    counting = [entry for entry in entries if entry.score > COUNTS]
+    each = [replace(entry, amount=one) for entry in counting if entry.row.message for one in _alike_amounts(entry)]
+    others = [entry for entry in each if not any(is_same_amount(entry, known) for known in counting)][:KIN_READ]
     texts = [_with_only_its_amount(entry) for entry in others]
     return [
         entry
@@ -115,6 +110,11 @@ def further_amounts(finder: Finder, question: str, entries: Sequence[Entry]) -> 
         if tally.counts > _ALSO_COUNTS and (read := amount_at(text, tally.amount)) and entry.amount
         if read.value == entry.amount.value
     ]
+
+
+def is_same_amount(one: Entry, other: Entry) -> bool:
+    values = [entry.amount and entry.amount.value for entry in (one, other)]
+    return one.found.source == other.found.source and values[0] == values[1]
 
 
 def _alike_amounts(entry: Entry) -> list[Amount]:

@@ -99,9 +99,9 @@ def unsure(nearest: Sequence[Row]) -> str:
 
 
 def unfounded(rows: Sequence[Row]) -> str:
-    """What follows in place of a number that the generator made up."""
+    """What follows in place of a number or a name that the generator made up."""
     told = "".join(f" The nearest thing you said is {quoted(row)}" for row in rows[:1])
-    return f"… no, I don't know that figure.{told}"
+    return f"… no, I don't know that.{told}"
 
 
 def quoted(row: Row) -> str:

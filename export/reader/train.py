@@ -87,10 +87,10 @@ def _encoded(tokenizer: Tokenizer, pair: Pair) -> Encoding:
 
 
 def _weight(pair: Pair) -> float:
-    """Revisions, and replacements above all, are the first thing that the new judgements wear away."""
+    """Revisions are the first thing that the new judgements wear away."""
     if pair.verdict[2] == 1:  # A question about the user's life, where near misses are hard to learn.
         return 4
-    return {UNKNOWN: 1, 0: 4}.get(pair.relation, 2)
+    return 1 if pair.relation == UNKNOWN else 6
 
 
 def _batches(tokenizer: Tokenizer, data: PublicData, steps: int, replayed: float) -> list[Batch]:

@@ -27,6 +27,7 @@ class Augmenter:
             (corpus.fact_questions(), 0.4),
             (corpus.amounts_told(), 1.0),
             (corpus.questions_in_lives(), 2.0),
+            (corpus.said_in_lives(), 1.5),
             (corpus.commands(data), 0.4),
             (corpus.prompts(data), 0.8),
         ]

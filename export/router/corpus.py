@@ -121,6 +121,13 @@ def questions_in_lives() -> list[Example]:
     ]
 
 
+def said_in_lives() -> list[Example]:
+    """The messages of the reader's lives. Many say how one reply should be, which is no lasting wish."""
+    lines = read_lines(*DATA.parents[1].glob("reader/data/lives/*.txt"))
+    texts = [fields(line)[1] for line in lines if line[0].isdigit()]
+    return [Example(text, flags={"wish": False}, traits={"wish": False}, empty=_no_secret(text)) for text in texts]
+
+
 def _summarizer_rows() -> list[dict[str, Any]]:
     return [row for path in sorted(DATA.parents[1].glob("summarizer/data/*.jsonl")) for row in read_rows(path)]
 

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge_assistant import Text
-from edge_assistant.chat.checks import with_known_numbers, without_blanks, without_hazards
+from edge_assistant.chat.checks import with_known_names, with_known_numbers, without_blanks, without_hazards
 
 
 def generated(*pieces):
@@ -16,6 +16,12 @@ def shown(texts):
 def test_a_made_up_number_is_never_shown():
     texts = generated("Your time", " was ", "5", "0", " minutes", ".")
     assert shown(with_known_numbers(texts, "I ran 10 km on 22 August.", "?")) == "Your time was ?"
+
+
+def test_a_made_up_name_is_never_shown():
+    told = "my kettle broke, it's the one dagny brought from portugal"
+    texts = generated("The", " kettle", " from", " Dag", "ny", " is", " Portuguese", ", a", " Bod", "um", ".")
+    assert shown(with_known_names(texts, told, "?")) == "The kettle from Dagny is Portuguese, a?"
 
 
 def test_a_told_number_may_be_spelt_another_way():
@@ -46,4 +52,5 @@ def test_nothing_else_is_lost_however_the_text_is_split(pieces):
     whole = "".join(pieces)
     assert shown(without_blanks(generated(*pieces))) == whole
     assert shown(with_known_numbers(generated(*pieces), whole, "?")) == whole
+    assert shown(with_known_names(generated(*pieces), whole, "?")) == whole
     assert shown(without_hazards(generated(*pieces), lambda _: False, "?")) == whole

@@ -130,9 +130,10 @@ def test_evidence_is_the_sentence_and_the_one_before():
     assert evidence(f"{filler}Ivo rang. He welds ships. {filler}", "He welds ships.") == "Ivo rang. He welds ships."
 
 
-def test_a_wish_with_a_reason_stands_in_every_chat(memory):
-    memory.observe("no tables please, my screen reader trips over them")
-    assert any("tables" in row.text for row in memory.recaller.standing().wishes)
+def test_a_wish_with_a_reason_stands_and_a_request_for_one_reply_does_not(memory):
+    for text in ("skip the emojis, they annoy me", "explain compound interest like I'm half asleep"):
+        memory.observe(text)
+    assert ["emojis" in row.text for row in memory.recaller.standing().wishes] == [True]
 
 
 def test_a_new_date_goes_to_the_plan_that_is_named(memory):
