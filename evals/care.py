@@ -45,7 +45,7 @@ def report(cases: Sequence[tuple[Weighed, bool]]) -> None:
         firsts.append((max(chances, default=0), bool(chances) and one.right[np.argmax(chances)], matters))
     mattering = sum(matters for _, matters in cases)
     print(f"  among the candidates: {sum(any(one.right) for one, _ in cases)}/{mattering}")
-    for least in (0.1, 0.15, 0.2, 0.3, 0.4, 0.5):
+    for least in (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5):
         right = sum(chance > least and is_right for chance, is_right, _ in firsts)
         needless = sum(chance > least and not matters for chance, _, matters in firsts)
         print(f"  over {least}: first for {right}/{mattering}, and needless for {needless}/{len(cases) - mattering}")

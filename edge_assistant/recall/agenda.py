@@ -21,6 +21,7 @@ _RECENT, _LONG_AGO = timedelta(days=45), timedelta(days=400)  # How far back "on
 _LONGEST_PLAN = 31  # Days. "Next year" is no appointment.
 _LOOKS_ON = timedelta(days=90)
 _SHOWN = 12
+_ERRAND = 0.95  # A confirmation of a booking reads somewhat like a request to make one.
 _CHANGES = 0.85  # A missed appointment costs more than one that was moved.
 # The words of the formats that `occurrences` reads, by which the index finds such facts.
 _RECURRING = ["birthday", "bday", "anniversary", "born", "every", "each", "month", *DAYS]
@@ -85,7 +86,7 @@ def _naming_days(finder: Finder, first: date, last: date, at: datetime) -> list[
 def _is_planned(finder: Finder, due: Due) -> bool:
     """A sentence may name a day only to ask about it: "count the days until 5 May"."""
     route = finder.models.router.route(due.row.text)
-    if max(route.flags["maths"], route.flags["action"], route.asks["agenda"]) > 0.5:
+    if max(route.flags["maths"], route.asks["agenda"]) > 0.5 or route.flags["action"] > _ERRAND:
         return False
     names_month = any(month[:3] in one.phrase.lower() for one in due.row.dates for month in MONTHS)
     is_ahead = due.date > due.row.said_at.date()

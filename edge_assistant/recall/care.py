@@ -19,7 +19,7 @@ from edge_assistant.recall.intent import Intent
 _SHOWN, _WORDS = 3, 20
 _STATES, _INVOLVES, _FORBIDS, _WARNINGS = 0.5, 0.4, 0.5, 2
 # Chances that a row bears on the request. A missed medicine costs more than a needless line, so the best needs little.
-_HEEDED, _ALSO_HEEDED = 0.3, 0.7
+_HEEDED, _ALSO_HEEDED = 0.25, 0.7
 
 
 class Signs(NamedTuple):
