@@ -55,6 +55,16 @@ def without_hazards(texts: Iterable[Text], forbids: Callable[[str], bool], then:
         yield text
 
 
+def first_sentence(texts: Iterator[Text]) -> Iterator[Text]:
+    """Takes no more than that from `texts`."""
+    written = ""
+    for text in texts:
+        yield text
+        written += text.text
+        if not _OPEN_SENTENCE.search(written):
+            return
+
+
 def without_blanks(texts: Iterable[Text]) -> Iterator[Text]:
     """Leaves out a line that is only a blank to fill in, such as "[Your Name]"."""
     for text in _joined_while(_OPEN_BLANK, texts):

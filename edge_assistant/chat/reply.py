@@ -3,10 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
+from itertools import chain
 from time import perf_counter
 
 from edge_assistant.chat.calculator import is_grounded, openings, states, with_times_as_said, work_out
-from edge_assistant.chat.checks import with_known_names, with_known_numbers, without_blanks, without_hazards
+from edge_assistant.chat.checks import (
+    first_sentence,
+    with_known_names,
+    with_known_numbers,
+    without_blanks,
+    without_hazards,
+)
 from edge_assistant.chat.events import Done, Event, Text, Turn, Usage
 from edge_assistant.chat.prompt import Exchange, Prompt, without_calculator, worked_out
 from edge_assistant.chat.tags import CALCULATION, Untagged
@@ -30,8 +37,10 @@ def _continued(prompt: Prompt, written: str) -> Prompt:
 def _checked(texts: Iterator[Text], intent: Intent, prompt: Prompt, evidence: Evidence) -> Iterator[Text]:
     if evidence.purpose == "write":
         return without_blanks(texts)
-    if evidence.forbids:
+    if evidence.forbids and evidence.heed:
         return without_hazards(texts, evidence.forbids, wording.LEFT_OUT)
+    if evidence.forbids:  # An answer may name the hazard, as an allergy's does. Advice that is added to it may not.
+        texts = chain(first_sentence(texts), without_hazards(texts, evidence.forbids, wording.LEFT_OUT))
     if evidence.purpose in ("answer", "gather") and evidence.rows:
         known = " ".join([prompt.system, *map(_whole, (*prompt.earlier, prompt.now))])
         instead = wording.unfounded(evidence.rows)

@@ -90,6 +90,23 @@ def to_heed(finder: Finder, intent: Intent) -> Evidence:
     return Evidence(heed=rows, opening=f"{' '.join(advice) or wording.CHECK_IT}\n", forbids=forbids)
 
 
+def guarded(finder: Finder, answer: Evidence) -> Evidence:
+    """Asked which tablets someone takes, the generator may go on to suggest one that clashes with them."""
+    ids = [row.message_id for row in answer.rows if row.message and row.message_id]
+    facts = [
+        *(row.fact for row in answer.rows),
+        *(fact for id_ in ids for fact in finder.store.facts.mentioned_in(id_)),
+    ]
+    told = [Found(Row.of_fact(fact)) for fact in facts if fact and fact.marks.heed]
+
+    def forbids(advice: str) -> bool:
+        stated = finder.reference.stated_in([one.statement for one in told], finder.vectors(told))
+        hazards = [hazard for conditions in stated for one in _likeliest(conditions) for hazard in one.hazards]
+        return max(finder.reference.involved_in(advice, hazards).values(), default=0.0) > _FORBIDS
+
+    return replace(answer, forbids=forbids) if told and answer.reply is None else answer
+
+
 def _needs_no_word(one: Candidate) -> bool:
     """Such as a schoolchild's age, where the request names none of its hazards."""
     stated = _likeliest(one.conditions)

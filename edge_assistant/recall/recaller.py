@@ -54,7 +54,7 @@ class Recaller:
         if not is_request or intent.ask == "reply":
             evidence = self._answer(_HANDLERS.get(intent.ask, look_up), intent, said)
             is_misrouted = "foreign" in intent.flags and not evidence.answer  # The router reads other languages poorly.
-            return Evidence() if is_misrouted else evidence
+            return Evidence() if is_misrouted else care.guarded(self._finder, evidence)
         cared = care.to_heed(self._finder, intent)
         if not cared.heed:
             return self._cited(self._for_request(intent, said))

@@ -2,7 +2,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge_assistant import Text
-from edge_assistant.chat.checks import with_known_names, with_known_numbers, without_blanks, without_hazards
+from edge_assistant.chat.checks import (
+    first_sentence,
+    with_known_names,
+    with_known_numbers,
+    without_blanks,
+    without_hazards,
+)
 
 
 def generated(*pieces):
@@ -40,6 +46,11 @@ def test_a_reply_ends_before_any_of_a_sentence_that_suggests_a_hazard():
         *generated("Try", " falafel", ".", " Serve", " with", " tahini", ".", " Enjoy."),
     ]
     assert shown(without_hazards(texts, lambda advice: "tahini" in advice, "!")) == "Avoid tahini.\n\nTry falafel.!"
+
+
+def test_the_first_sentence_leaves_the_rest_unread():
+    texts = iter(generated("You take", " warfarin", ".", " Try", " aspirin."))
+    assert [shown(first_sentence(texts)), shown(texts)] == ["You take warfarin.", " Try aspirin."]
 
 
 def test_only_a_line_that_is_a_blank_is_left_out():

@@ -17,6 +17,12 @@ def test_a_request_for_the_twins_heeds_the_allergy_of_one_and_not_their_age(tell
     assert evidence.forbids("Add hummus and carrot sticks.")
 
 
+def test_an_answer_about_medicines_may_not_go_on_to_a_hazard(tell, gather):
+    tell("03-02 I take warfarin.")
+    forbids = gather("What tablets do I take?").forbids
+    assert forbids("For your knee, you could take some ibuprofen.") and not forbids("You told me that in March.")
+
+
 def test_advice_gets_at_most_four_memories(tell, gather):
     tell("01-05 I don't have a car.", "02-03 I collect stamps.", "03-01 My cat is called Fig.", "04-01 I like jazz.")
     evidence = gather("What's the best way for me to get to the airport?")
