@@ -1,7 +1,7 @@
 """The sets that score whole replies. Each case is a fresh chat, in its own copy of a person's store."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -43,17 +43,24 @@ class Replies:
                 memory.observe(message, at=at - timedelta(days=3))
             chat = Chat(memory, self.assistant.writer)
             reply = [start_of_reply(chat, text, at) for text in turns][-1]
-        is_expected = bool(ADMITS.search(reply)) if case["kind"] == "unknown" else matches(case["expect"], reply)
-        right = is_expected and not any(matches(never, reply) for never in case["never"])
         recalled = [row.text for row in chat.last.recalled] if chat.last else []
-        return Outcome(case["kind"], right, f"{turns} {recalled}\n      -> {reply!r}")
+        return Outcome(case["kind"], is_right(case, reply), f"{turns} {recalled}\n      -> {reply!r}")
+
+
+def is_right(case: Case, reply: str) -> bool:
+    is_expected = bool(ADMITS.search(reply)) if case["kind"] == "unknown" else matches(case["expect"], reply)
+    return is_expected and not any(matches(never, reply) for never in case["never"])
 
 
 def start_of_reply(chat: Chat, text: str, at: datetime) -> str:
-    reply = ""
     with closing(chat.send(text, at)) as pieces:
-        for piece in pieces:
-            reply += piece
-            if len(reply) >= _READ:
-                break
+        return start_of(pieces)
+
+
+def start_of(pieces: Iterable[str]) -> str:
+    reply = ""
+    for piece in pieces:
+        reply += piece
+        if len(reply) >= _READ:
+            break
     return reply[:_READ]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _FOREIGN, _CORRECTION, _NEWS = 0.9, 0.3, 0.5
 _LONG_WORDS, _INSISTED_WORDS = 40, 22
 _TELLS_NOTHING, _SURELY_TELLS = 0.1, 0.7  # The router's chance that a message is news, a wish or a correction.
-_AGAINST_ROUTER = 0.5  # The confidence that a fact needs where the router finds nothing told.
+_AGAINST_ROUTER = 0.6  # The confidence that a fact needs where the router finds nothing told.
 _STANDS_ALONE = 0.9  # What the user's own sentence needs in order to stand in for a doubtful fact.
 _SURE_ALONE = 0.9
 _LINE_WORDS = 20  # A longer line of a list stays as it was written.
@@ -93,7 +93,7 @@ def extract(exchange: Exchange, models: Specialists) -> Extraction:
     sure = supported(drafts, exchange.whole, models, bars)
     if not sure and _may_insist(exchange.text, telling):  # It was too shy, or the earlier turns misled it.
         alone = _unmarked(models.summarizer.insist(exchange.text, exchange.previous), exchange)
-        sure = supported(alone, exchange.whole, models, bars)
+        sure = _without_names(supported(alone, exchange.whole, models, bars), models)
         drafts = alone if sure else drafts
     if alone := _instead_of_strays(sure, exchange, models):
         drafts, sure = alone, list(alone)
@@ -118,6 +118,11 @@ def _instead_of_strays(facts: Sequence[str], exchange: Exchange, models: Special
 def _may_insist(text: str, telling: float) -> bool:
     """In a longer message, writing nothing more often means that it is someone else's text."""
     return telling > _SURELY_TELLS and len(text.split()) <= _INSISTED_WORDS
+
+
+def _without_names(insisted: Sequence[str], models: Specialists) -> list[str]:
+    """Pressed for a fact, the summarizer takes a message's first word for the user's name."""
+    return [fact for fact, marks in zip(insisted, models.router.marks(insisted), strict=True) if not marks.name]
 
 
 def supported(drafts: dict[str, float], source: str, models: Specialists, bars: Sequence[Bar] = _SHORT) -> list[str]:

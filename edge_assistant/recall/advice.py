@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from edge_assistant.memory.search import Query
+from edge_assistant.recall import profile
 from edge_assistant.recall.directions import direction
 from edge_assistant.recall.evidence import Evidence, Row
 from edge_assistant.recall.finder import Finder, Found, distinct
@@ -123,7 +124,7 @@ def rare_words(finder: Finder, text: str) -> set[str]:
 
 def for_writing(finder: Finder, intent: Intent) -> Evidence:
     """The addressee, the matter and an address are often in different messages, so the nearest few are given."""
-    name = [Found(Row.of_fact(fact)) for fact in filter(None, [finder.lookups.name()])]
+    name = [Found(Row.of_fact(fact)) for fact in profile.name(finder)]
     # The chat holds the last message, but the generator loses sight of who "he" is.
     last_said = [Found(Row(intent.earlier[-_LAST_SAID:], intent.at))] if intent.earlier else []
     if intent.follows:

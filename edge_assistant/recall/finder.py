@@ -121,6 +121,7 @@ class Finder:
         self.store, self.models, self.search, self.lookups = store, models, search, Lookups(store)
         self.reference = Reference(models)
         self._routes: dict[int, Routed] = {}  # By hash, so that no erased text stays here.
+        self._answers: dict[int, float] = {}  # Likewise.
 
     def query(self, text: str, at: datetime) -> Query:
         return self.search.query(text, at)
@@ -169,6 +170,12 @@ class Finder:
             replace(one, row=replace(one.row, answer=verdict.answer), score=score)
             for one, verdict, score in zip(found, verdicts, scores, strict=True)
         )
+
+    def answers(self, question: str, text: str) -> float:
+        """The reader's chance, for the few questions that every chat asks."""
+        if (key := hash((question, text))) not in self._answers:
+            self._answers[key] = self.models.reader.read(question, [text])[0].answers
+        return self._answers[key]
 
     def helping(self, request: str, found: Sequence[Found]) -> list[Found]:
         """Best first."""

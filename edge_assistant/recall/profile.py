@@ -19,15 +19,17 @@ _HEADINGS = {
     "other": "Other",
 }
 _READ, _A_GROUP, _FEW = 200, 5, 8
-_WISHES, _WISH_WORDS, _WISHED = 4, 25, 0.3
-_SHORT_TOPICS = ("home", "work", "identity")
+_WISHES, _WISHED = 4, 0.3
+_SHORT_QUESTIONS = {"home": "Where do I live?", "work": "What is my job?", "identity": "How old am I?"}
+_JUDGED, _OWN_WORDS = 8, 25
+_FACT_ANSWERS, _WORDS_ANSWER = 0.5, 0.1  # The reader's chances. The user's own words may lean on an earlier turn.
 _SHORT, _SHORT_FACT = 180, 70  # Characters
 
 
 def grouped(finder: Finder) -> dict[str, list[Fact]]:
     """What holds now, by heading. The name, pins and what advice must heed come first, and then the latest."""
     lookups, stored = finder.lookups, finder.store.facts
-    first = [*filter(None, [lookups.name()]), *stored.pinned(), *lookups.to_heed(_READ)]
+    first = [*name(finder), *stored.pinned(), *lookups.to_heed(_READ)]
     groups = {}
     for topic, heading in _HEADINGS.items():
         leading = [fact for fact in first if (fact.marks.topic or "other") == topic]
@@ -66,17 +68,34 @@ def standing(finder: Finder, before: Standing | None) -> Standing:
 
 def _was_wished(finder: Finder, fact: Fact) -> bool:
     """A false wish would spoil every reply, so the user's own words must read as one too."""
-    own = finder.in_own_words(Found(Row.of_fact(fact)), _WISH_WORDS)
+    own = finder.in_own_words(Found(Row.of_fact(fact)), _OWN_WORDS)
     return finder.routed(own.row.text).wishes > _WISHED
 
 
 def _short(finder: Finder) -> list[Fact]:
-    """The name, and then the home, the work and the like: the latest short and harmless fact on each."""
-    lookups = finder.lookups
-    facts = [*filter(None, [lookups.name()])]
-    for topic in _SHORT_TOPICS:
-        states = lookups.states(topic, _READ, of_user=True)
-        plain = [fact for fact in states if fact.marks.light and len(fact.text) <= _SHORT_FACT and fact not in facts]
-        if plain and sum(len(fact.text) for fact in (*facts, plain[0])) <= _SHORT:
-            facts.append(plain[0])
+    """The name, and then the home, the work and the age: the latest short and harmless fact that gives each.
+
+    Any other fact on those topics, such as the make of a kettle, would only turn up in replies.
+    """
+    facts = name(finder)
+    for topic, question in _SHORT_QUESTIONS.items():
+        states = finder.lookups.states(topic, _READ, of_user=True)
+        room = min(_SHORT_FACT, _SHORT - sum(len(fact.text) for fact in facts))
+        plain = [fact for fact in states if fact.marks.light and len(fact.text) <= room and fact not in facts]
+        facts += _first_answer(finder, question, plain)
     return facts
+
+
+def name(finder: Finder) -> list[Fact]:
+    """The fact that gives the user's name, if there is one."""
+    return _first_answer(finder, "What is my name?", finder.lookups.names(_JUDGED))
+
+
+def _first_answer(finder: Finder, question: str, facts: Sequence[Fact]) -> list[Fact]:
+    """The words behind it must answer too, since a garbled fact can read better than they do."""
+    for fact in facts[:_JUDGED]:
+        if finder.answers(question, fact.text) > _FACT_ANSWERS:
+            own = finder.in_own_words(Found(Row.of_fact(fact)), _OWN_WORDS)
+            if finder.answers(question, own.row.text) > _WORDS_ANSWER:
+                return [fact]
+    return []

@@ -22,8 +22,8 @@ class Lookups:
     def to_heed(self, limit: int) -> list[Fact]:
         return self._facts.where(f"heed AND {_CURRENT} {_LATEST}", limit)
 
-    def name(self) -> Fact | None:
-        return next(iter(self._facts.where(f"name AND {_CURRENT} {_LATEST}", 1)), None)
+    def names(self, limit: int) -> list[Fact]:
+        return self._facts.where(f"name AND {_CURRENT} {_LATEST}", limit)
 
     def states(self, topic: str, limit: int, *, of_user: bool = False) -> list[Fact]:
         """What holds now, on one topic."""

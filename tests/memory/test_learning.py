@@ -136,6 +136,12 @@ def test_a_wish_with_a_reason_stands_and_a_request_for_one_reply_does_not(memory
     assert ["emojis" in row.text for row in memory.recaller.standing().wishes] == [True]
 
 
+def test_a_first_word_is_not_taken_for_the_users_name(memory):
+    facts = memory.observe("mackerel going mad off the pier, came home with a bagful. can you smoke them whole")
+    assert not any(fact.marks.name for fact in facts)
+    assert [fact.text for fact in memory.observe("Priya here, first time using this")] == ["I am Priya."]
+
+
 def test_a_new_date_goes_to_the_plan_that_is_named(memory):
     at = datetime(2026, 9, 1, tzinfo=UTC)
     for text in ("My eye test is on 19 September at 10:40.", "Mrs Lund wants her chair back by the 28th."):

@@ -74,6 +74,12 @@ def test_the_short_profile_is_stable_but_never_stale(memory, now):
     assert "I live in Bergen." in [row.text for row in memory.recaller.standing(first).profile]
 
 
+def test_the_short_profile_leaves_out_what_is_only_on_its_topics(memory, now):
+    for text in ("I live in Tromsø.", "I work as a glazier.", "My boiler is a Vaillant.", "I dislike timesheets."):
+        memory.add(text, now)
+    assert [row.text for row in memory.recaller.standing().profile] == ["I live in Tromsø.", "I work as a glazier."]
+
+
 def test_an_earlier_reply_is_quoted_in_the_middle_of_a_chat(memory, gather, now):
     chats, letter = memory.store.chats, "Dear Mr Voss,\n\nPlease trim the leylandii before June.\n\nOdalys"
     for request, reply in [("Write a note to my neighbour about his hedge", letter), ("Capital of Peru?", "Lima.")]:
