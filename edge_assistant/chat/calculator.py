@@ -24,6 +24,7 @@ _MAX_BITS = 20_000  # Of a power's result
 _MAX_NUMBER = 1e30
 _COMMON_NUMBERS = [*map(Decimal, (*range(13), 24, 52, 60, 100, 365, 1000)), Decimal("0.5"), Decimal("0.25")]
 _SPELT_DATE = r"""(?<!["'\d])\d\d? [A-Z][a-z]{2,8}( \d{4})?\b"""
+_SPANS = "minute|hour|day|week|month|year"
 _UNIT_NAMES = {"c": "celsius", "f": "fahrenheit", "st": "stone", "lbs": "pound", "kmh": "kph", "tbs": "tbsp"}
 
 
@@ -46,12 +47,6 @@ def work_out(expression: str, today: date) -> str | None:
         return None
 
 
-def states(reply: str, result: str) -> bool:
-    """Whether a reply gives a result's number, if only rounded to the places that the reply shows."""
-    number = _numbers(result)[1 if ":" in result else 0]  # Of a time, the minutes: the hour may be on either clock.
-    return any(abs(figure - number) <= _last_place(figure) / 2 for figure in _numbers(reply))
-
-
 def is_grounded(expression: str, said: str) -> bool:
     """Whether each number in a sum was said or is common knowledge. A factor from the model's memory is neither."""
     given = set(_numbers(said)) | set(_numbers(said.replace(",", ".")))
@@ -62,25 +57,19 @@ def is_grounded(expression: str, said: str) -> bool:
     return set(_numbers(unquoted)) <= {*given, *derived, *thousands, *_COMMON_NUMBERS}
 
 
-def openings(message: str) -> list[str]:
-    """Ways to begin a sum. Left alone, the generator often converts units by a factor that it misremembers."""
-    return ["", *(f"convert({number}," for number in _numbers(message)[:1])]
-
-
-def with_times_as_said(expression: str, message: str) -> str:
-    """The generator often loses a "pm"."""
+def as_said(expression: str, message: str) -> str:
+    """The generator often loses a "pm", or takes a span's unit from an example."""
     for clock, half in re.findall(r"\b(\d\d?:\d\d) ?([ap]m)\b", message, re.IGNORECASE):
         if message.count(clock) == 1:
             expression = re.sub(rf"\b0?{clock}( ?[ap]m)?", f"{clock} {half}", expression, flags=re.IGNORECASE)
+    for count, unit in re.findall(rf"\b(\d+) ({_SPANS})s?\b", message.lower()):
+        if _numbers(message).count(Decimal(count)) == 1:
+            expression = re.sub(rf"\b({_SPANS})s\({count}\)", f"{unit}s({count})", expression)
     return expression
 
 
 def _numbers(text: str) -> list[Decimal]:
     return [Decimal(digits.replace(",", "")) for digits in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", text)]
-
-
-def _last_place(figure: Decimal) -> Decimal:
-    return Decimal(1).scaleb(int(figure.as_tuple().exponent))
 
 
 def _plain(expression: str, today: date) -> str:
@@ -92,7 +81,7 @@ def _plain(expression: str, today: date) -> str:
     text = re.sub(r"""(?<!["'\d])\d\d?:\d\d( ?[ap]m)?""", r'time("\g<0>")', text, flags=re.IGNORECASE)
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
     text = re.sub(r"\b(\d+) hours? (\d+) minutes?\b", r"(hours(\1) + minutes(\2))", text)
-    text = re.sub(r"\b(\d+) (minute|hour|day|week|month|year)s?\b", r"\2s(\1)", text)
+    text = re.sub(rf"\b(\d+) ({_SPANS})s?\b", r"\2s(\1)", text)
     return re.sub(r"(\d[\d.]*) ?%(?!\s*[\d(])", r"(\1/100)", text)
 
 
@@ -174,7 +163,8 @@ def _units() -> "UnitRegistry[float]":
 
 
 def _converted(amount: Fraction, unit: str, wanted: str) -> Fraction:
-    names = [_UNIT_NAMES.get(name.lower(), name.replace(" ", "_")) for name in (unit, wanted)]
+    spelt = [name.lower() if name.istitle() and len(name) > 3 else name for name in (unit, wanted)]  # Not "Mb".
+    names = [_UNIT_NAMES.get(name.lower(), name.replace(" ", "_")) for name in spelt]
     if not all(re.fullmatch(r"[^\W\d]+(\*\*\d)?(/[^\W\d]+)?", name) for name in names):  # Pint would evaluate more.
         raise ValueError("Not a unit.")
     return Fraction(_units().Quantity(float(amount), names[0]).to(names[1]).magnitude)

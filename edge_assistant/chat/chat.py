@@ -171,7 +171,8 @@ class Chat:
 
     def _route(self, text: str, at: datetime) -> Intent:
         intent = self._memory.recaller.route(text.strip(), at, self._earlier())
-        is_secret = len(text) < _SECRET_READ and self._memory.learner.secrets.find(text, self._earlier())
+        is_legible = len(text) < _SECRET_READ and "foreign" not in intent.flags
+        is_secret = is_legible and self._memory.learner.secrets.find(text, self._earlier())
         return replace(intent, flags=intent.flags | {"secret"}) if is_secret else intent
 
     def _earlier(self) -> str | None:

@@ -11,37 +11,29 @@ from edge_assistant.recall import wording
 from edge_assistant.recall.evidence import Evidence, Row, Standing
 from edge_assistant.recall.intent import Intent
 
-# Setup reads these once and keeps their cache, so their length costs no waiting.
+# Setup reads these once and keeps their cache, so their length costs no waiting. If they say what the assistant is or
+# cannot do, it opens with "As an AI" even when asked for a shell command.
 FIXED = """\
-You are Edge Assistant, a knowledgeable, warm assistant that runs offline on the user's laptop and remembers what they \
-tell you. You are not the user: their name, family and life are theirs, so speak to them as "you".
+You are Edge Assistant, a knowledgeable, warm helper who remembers what the user tells you. You are not the user: \
+their name, family and life are theirs, so speak to them as "you".
 A message may come with a recalled memory or a hint, which the user does not see. Use a memory only where it \
 bears on the message. Never invent anything about the user's life.
-You cannot send, book, call, browse, set reminders or erase memories, so never say that you did or will.
+Never say that you have sent, booked, reminded or forgotten anything, or that you will.
 Always reply in the language of the message. Be accurate, specific and concise: give the best answer or trick first, \
-with no preamble, apology or disclaimer. Asked to do something on a computer, give the exact command, formula or code. \
-Asked to rewrite, punctuate or translate a text, give only the new text, and keep its words and details as far as \
-you can."""
-# Only a message with a sum gets these. Among the fixed instructions, they leak into replies about code and much else.
-_SUMS = """\
-A calculator works out sums for you. Only set mine up, like these:
-90 with 30% off <calc>90 * (1 - 30 / 100)</calc>
-the rise from 50 to 58 in percent <calc>(58 - 50) / 50 * 100</calc>
-7 miles in km <calc>convert(7, "mile", "km")</calc>
-6 weeks after 2 May 2031 <calc>date("2031-05-02") + weeks(6)</calc>
-days until 9 July 2030 <calc>date("2030-07-09") - today</calc>
-age if born 7 May 1991 <calc>age(date("1991-05-07"), today)</calc>
-2 h 50 after 9:35 pm <calc>time("9:35 pm") + hours(2) + minutes(50)</calc>"""
+with no preamble, apology or disclaimer. A task on a computer is a question of how to do it: answer with the exact \
+command, query, formula or code. Asked to rewrite, punctuate or translate a text, give only the new text, and keep its \
+words and details as far as you can."""
 # For each of the router's flags, what the generator reads right after such a message.
 _HINTS = {
-    "danger": "This may be an emergency. Begin with the one urgent step and whom to call. Then say why it matters.",
     "sad": "Begin with real sympathy, in two or three sentences and no list.",
     "news": "If nothing is asked, reply as a friend would, in one or two sentences.",
     "action": "If this asks you to send, book, call or remind, say briefly that you cannot. Help as far as you can.",
     "secret": "You never remember passwords or codes. If I want this one kept, say so and suggest a password manager.",
-    "foreign": "Reply in the same language as this message.",
-    "maths": _SUMS,
 }
+_URGENT = (
+    "If this is urgent, say in a few short steps what I should do right now, first aid included, "
+    "the most urgent first, and whom to call if help is needed."
+)
 _MORE_THAN_NEWS = frozenset({"advice", "care", "maths", "sad", "secret", "wish", "write"})
 _SLIGHTLY = 0.25  # A strength of the adapter.
 _FRESH = timedelta(days=30)  # Until then, the date of something to heed only distracts.
@@ -85,7 +77,7 @@ def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instruc
     is_urgent = "danger" in intent.flags
     is_only_news = intent.ask == "none" and not intent.flags & _MORE_THAN_NEWS
     flags = intent.flags if is_only_news else intent.flags - {"news"}
-    flags = flags & {"danger", "foreign"} if is_urgent else flags
+    flags = frozenset() if is_urgent else flags
     wishes = () if "wish" in flags else standing.wishes  # Beside a new wish, it would recite them all.
     hints = [
         _quoted("Follow my standing wishes:", wishes),  # If these came last, it would answer them instead.
@@ -97,12 +89,13 @@ def exchange_for(intent: Intent, evidence: Evidence, standing: Standing, instruc
     is_fresh_warning = bool(evidence.heed) and all(intent.at - row.said_at < _FRESH for row in evidence.memories)
     notes = wording.notes(evidence, dated=not is_one_fact and not is_fresh_warning)
     exchange = framed(intent.text, notes, *filter(None, hints))
-    return replace(exchange, strength=_strength(evidence, flags, is_one_fact), mark=intent.mark)
+    exchange = replace(exchange, strength=_strength(evidence, flags, is_one_fact), mark=intent.mark)
+    return _with_fresh_hint(exchange, _URGENT) if is_urgent else exchange
 
 
 def _strength(evidence: Evidence, flags: Set[str], is_one_fact: bool) -> float:
     """The adapter makes the generator brief and exact with what it is given, and worse at thinking for itself."""
-    if evidence.heed or "danger" in flags:
+    if evidence.heed:
         return _SLIGHTLY
     if (is_one_fact and evidence.answer) or "maths" in flags:
         return 1.0
@@ -124,14 +117,25 @@ def stock_hints() -> tuple[str, ...]:
     return framed("", "", *wording.HINTS, *_HINTS.values()).hints
 
 
-def without_calculator(exchange: Exchange) -> Exchange:
-    """For a sum that could not be set up. The generator would recite the examples."""
-    return replace(exchange, hints=tuple(hint for hint in exchange.hints if _SUMS not in hint), strength=0.0)
+def in_language(exchange: Exchange, language: str) -> Exchange:
+    """Told only to keep to the message's language, the generator often answers in English."""
+    return _with_fresh_hint(exchange, f"This message is written in {language}. Reply only in {language}.")
+
+
+def _with_fresh_hint(exchange: Exchange, hint: str) -> Exchange:
+    """It is read in the light of the message, which takes longer than a copied hint and is followed more aptly."""
+    return replace(exchange, mark=f"{exchange.mark}\n{tagged(HINT, hint)}")
 
 
 def worked_out(expression: str, result: str) -> str:
     """How a reply begins once code has done its sum. The user does not see this part."""
     return f"{tagged(CALCULATION, expression)} = {result}\nAnswer:"
+
+
+def sum_in(exchange: Exchange) -> str | None:
+    """The expression that `worked_out` put at the start of its reply."""
+    start, _, _ = exchange.reply.partition(f"</{CALCULATION[1:]}")
+    return start.removeprefix(CALCULATION) if start.startswith(CALCULATION) else None
 
 
 def _quoted(heading: str, rows: Sequence[Row]) -> str:

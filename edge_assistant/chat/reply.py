@@ -1,12 +1,12 @@
 """Words one reply: what code can say by itself, and the rest through the generator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from itertools import chain
 from time import perf_counter
 
-from edge_assistant.chat.calculator import is_grounded, openings, states, with_times_as_said, work_out
+from edge_assistant.chat.calculator import as_said, is_grounded, work_out
 from edge_assistant.chat.checks import (
     first_sentence,
     with_known_names,
@@ -15,18 +15,20 @@ from edge_assistant.chat.checks import (
     without_hazards,
 )
 from edge_assistant.chat.events import Done, Event, Text, Turn, Usage
-from edge_assistant.chat.prompt import Exchange, Prompt, without_calculator, worked_out
+from edge_assistant.chat.primers import LANGUAGE, SUM, Primer
+from edge_assistant.chat.prompt import Exchange, Prompt, in_language, sum_in, worked_out
 from edge_assistant.chat.tags import CALCULATION, Untagged
 from edge_assistant.chat.writer import Sampling, Writer, Writing
 from edge_assistant.recall import wording
 from edge_assistant.recall.evidence import Evidence
 from edge_assistant.recall.intent import Intent
 
-_CALCULATION_TOKENS = 64
-_RESTATED = 300  # Characters
+_LANGUAGE_READ, _SUM_LINE = 120, 200  # Characters
+_SUM_TURNS = 2
 _UNASKED_SUMS = 4
 _SURELY_A_SUM = 0.9
 _UNCHECKED = "\n\nI could not check that with the calculator."
+_DISCLAIMER = "As"  # With no space before it, as in "As an AI, I cannot".
 _NOT_SURE = "I am not sure what to say to that."
 
 
@@ -95,17 +97,20 @@ class Reply:
         if lead := wording.lead(evidence):
             self.exchange = prompt.now
             yield Text(lead)
+        if "foreign" in intent.flags:
+            prompt = self._in_its_language(prompt)
         result = None
         if "maths" in intent.flags:
-            prompt, result = self._calculated(prompt, intent.at.date())
+            prompt, result = self._calculated(prompt, intent)
         # Past its first line, it tends to work the sum out again by itself, and wrongly.
         until = "\n" if result else self._sampling.until
         # In prose, it would make up tags like the prompt's.
         is_prose = "wish" in intent.flags or evidence.purpose == "answer" or bool(evidence.memories)
-        sampling = replace(self._sampling, until=until, banned=(*wording.banned(evidence), *["<"] * is_prose))
+        banned = (*wording.banned(evidence), *["<"] * is_prose, *[_DISCLAIMER] * ("foreign" not in intent.flags))
+        sampling = replace(self._sampling, until=until, banned=banned)
         yield from _checked(self._reply(prompt, sampling, evidence, intent.at.date()), intent, prompt, evidence)
-        if result and not states(self.turn.reply, result):
-            yield Text(f"\n\nWorked out exactly: {result}.")
+        if result:  # The arithmetic is exact, but the set-up may not be what was meant.
+            yield Text(f"\n\nWorked out: `{sum_in(prompt.now)}` = {result}")
         if self.turn.reply and result is None and intent.chance("maths") > _SURELY_A_SUM:
             yield Text(_UNCHECKED)
         if not self.turn.reply:
@@ -133,36 +138,48 @@ class Reply:
                     yield Text(shown, generated=True)
             if pieces.tag != CALCULATION:
                 return
-            expression = self._set_up(_continued(prompt, written), "")
+            expression = self._set_up(_continued(prompt, written))
             result = work_out(expression, today) or expression
             written += result
             self.exchange = _continued(prompt, written).now
             yield Text(result)
 
-    def _calculated(self, prompt: Prompt, today: date) -> tuple[Prompt, str | None]:
-        """The generator sets the sum up, and code works it out. Returns the prompt to carry on, and the result."""
-        said = " ".join(map(_whole, (*prompt.earlier[-3:], prompt.now)))
-        restated = _continued(prompt, f"{prompt.now.said[-_RESTATED:]} ")  # Or it sets up one of the examples.
-        for start in openings(prompt.now.said):
-            expression = with_times_as_said(self._set_up(restated, start), prompt.now.said)
-            result = work_out(expression, today)
-            is_forced_fit = bool(start) and expression.count("(") > 1  # No plain conversion was wanted.
-            if result and is_grounded(expression, said) and not is_forced_fit:
-                return _continued(restated, worked_out(expression, result)), result
-        return replace(prompt, now=without_calculator(prompt.now)), None
+    def _in_its_language(self, prompt: Prompt) -> Prompt:
+        named = self._aside(LANGUAGE, prompt.now.said[:_LANGUAGE_READ], {})
+        language = named.partition(" ")[0].rstrip(".")
+        is_other = language.isalpha() and language != "English"
+        return replace(prompt, now=in_language(prompt.now, language)) if is_other else prompt
 
-    def _set_up(self, prompt: Prompt, start: str) -> str:
-        sampling = Sampling(0, limit=_CALCULATION_TOKENS, until="<")
-        written = "".join(self._generated(_continued(prompt, CALCULATION + start), sampling))
-        return start + written.partition("=")[0].strip()
+    def _calculated(self, prompt: Prompt, intent: Intent) -> tuple[Prompt, str | None]:
+        """The generator sets the sum up, and code works it out. Returns the prompt to carry on, and the result."""
+        asked = prompt.now.notes + prompt.now.said
+        last = prompt.earlier[-_SUM_TURNS:]
+        earlier = {(one.notes + one.said)[-_SUM_LINE:]: sum_in(one) or str(None) for one in last}
+        expression = as_said(self._aside(SUM, asked, earlier).partition("=")[0].strip(), prompt.now.said)
+        result = work_out(expression, intent.at.date())
+        if result and is_grounded(expression, " ".join(map(_whole, (*last, prompt.now)))):
+            return _continued(prompt, worked_out(expression, result)), result
+        return replace(prompt, now=replace(prompt.now, strength=0.0)), None
+
+    def _set_up(self, prompt: Prompt) -> str:
+        sampling = Sampling(0, limit=SUM.limit, until="<")
+        return "".join(self._generated(_continued(prompt, CALCULATION), sampling)).partition("=")[0].strip()
+
+    def _aside(self, primer: Primer, text: str, earlier: Mapping[str, str]) -> str:
+        return "".join(self._followed(self._writer.aside(primer, text, earlier))).strip()
 
     def _generated(self, prompt: Prompt, sampling: Sampling) -> Iterator[str]:
-        if self._writing:  # It may have been left at a tag.
-            self._writing.stop()
-        self._writing = writing = self._writer.write(prompt, sampling)
-        if self._stopped:  # Another thread may have stopped it a moment too early to find it.
-            writing.stop()
+        writing = self._followed(self._writer.write(prompt, sampling))
         for piece in writing:
             if writing.layout:
                 self.dropped, self.cut = len(writing.layout.dropped), writing.layout.cut
             yield piece
+
+    def _followed(self, writing: Writing) -> Writing:
+        """From now on, this is what `stop` ends."""
+        if self._writing:  # It may have been left at a tag.
+            self._writing.stop()
+        self._writing = writing
+        if self._stopped:  # Another thread may have stopped it a moment too early to find it.
+            writing.stop()
+        return writing

@@ -1,9 +1,10 @@
 """The one owner of the generator and its cache. It works on one thread, in the order asked, so turns queue."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from queue import SimpleQueue
 from threading import Lock
 from time import perf_counter
@@ -11,6 +12,7 @@ from weakref import WeakSet
 
 from edge_assistant.chat.events import Usage
 from edge_assistant.chat.layout import Layout, fixed_tokens, joined, lay_out
+from edge_assistant.chat.primers import PRIMERS, Primer, as_turns
 from edge_assistant.chat.prompt import Prompt, stock_hints
 from edge_assistant.errors import EdgeAssistantError
 from edge_assistant.inference.generator import Generator, Interrupt
@@ -18,13 +20,15 @@ from edge_assistant.inference.phrases import Phrase
 from edge_assistant.inference.sampling import Sampler
 from edge_assistant.settings import Settings
 
+_ASIDE_TOKENS = 800  # After a primer. A longer text gets no answer, since the chat must then read it too.
 _WORTH_A_RUN = 4  # Tokens. Fewer take as long to read, so they wait for those that follow.
 
 
 def prepare_opening(model: str) -> None:
-    """Read the assistant's fixed instructions and hints once, at setup, so that no chat has to."""
+    """Read the assistant's fixed instructions, hints and primers once, at setup, so that no chat has to."""
     generator = Generator(model)
-    generator.prepare(_before_hints(generator), list(map(generator.encode, stock_hints())))
+    hints, primers = map(generator.encode, stock_hints()), (primer.tokens(generator) for primer in PRIMERS)
+    generator.prepare(_before_hints(generator), list(hints), list(primers))
     generator.close()
 
 
@@ -57,6 +61,15 @@ class Writing:
         """From any thread, even while it still waits its turn."""
         self.interrupt.set()
         self.pieces.put(None)
+
+    def fill(self, work: Callable[["Writing"], None]) -> None:
+        try:
+            if not self.interrupt:
+                work(self)
+        except Exception as error:  # It is raised where the reply is read.
+            self.pieces.put(error)
+        finally:
+            self.pieces.put(None)
 
     def __iter__(self) -> Iterator[str]:
         for piece in iter(self.pieces.get, None):
@@ -100,13 +113,21 @@ class Writer:
 
     def write(self, prompt: Prompt, sampling: Sampling) -> Writing:
         """Returns at once. The reply is written after those that were asked for earlier."""
-        writing = Writing()
         with self._lock:
-            self._writings.add(writing)
             for draft in self._drafts:
                 if draft.text and draft.notes != prompt.now.notes:
                     draft.interrupt.set()
-        self._thread.submit(self._write, prompt, sampling, writing)
+        return self._queued(partial(self._write, prompt, sampling))
+
+    def aside(self, primer: Primer, text: str, earlier: Mapping[str, str]) -> Writing:
+        """One line in answer to `text`, after the primer's examples and these. The chat's cache is left as it was."""
+        return self._queued(partial(self._aside, primer, text, earlier))
+
+    def _queued(self, work: Callable[[Writing], None]) -> Writing:
+        writing = Writing()
+        with self._lock:
+            self._writings.add(writing)
+        self._thread.submit(writing.fill, work)
         return writing
 
     def draft(self, text: str, prompt: Callable[[], Prompt | None]) -> None:
@@ -192,15 +213,21 @@ class Writer:
                 generator.read(layout.tokens, interrupt)
 
     def _write(self, prompt: Prompt, sampling: Sampling, writing: Writing) -> None:
-        try:
-            if not writing.interrupt:
-                writing.layout = self._lay_out(prompt, writing.interrupt)
-                self._shift_cache(writing.layout)
-                self._generate(writing.layout.tokens, sampling, writing)
-        except Exception as error:  # It is raised where the reply is read.
-            writing.pieces.put(error)
-        finally:
-            writing.pieces.put(None)
+        writing.layout = self._lay_out(prompt, writing.interrupt)
+        self._shift_cache(writing.layout)
+        self._generate(writing.layout.tokens, sampling, writing)
+
+    def _aside(self, primer: Primer, text: str, earlier: Mapping[str, str], writing: Writing) -> None:
+        generator = self._loaded()
+        primed = primer.tokens(generator)
+        asked = [*as_turns(earlier, generator), *generator.encode(text), *generator.before_reply]
+        tokens = primed + asked
+        if len(asked) > _ASIDE_TOKENS or len(tokens) + primer.limit > generator.context:
+            return
+        generator.strength = 0.0
+        generator.read_apart((), primed, writing.interrupt)
+        with generator.borrowing(0, len(tokens) + primer.limit):
+            self._generate(tokens, Sampling(0, limit=primer.limit, until="\n"), writing)
 
     def _shift_cache(self, layout: Layout) -> None:
         """Cut dropped exchanges out of the cache, so that the rest is not read again."""

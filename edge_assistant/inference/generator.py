@@ -2,7 +2,7 @@
 
 import mmap
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from time import perf_counter
 
 import numpy as np
@@ -86,15 +86,18 @@ class Generator:
             self._append(opening)
         self._guesser = Guesser(dict(np.load(folder / GUESSES)) if GUESSES in self.record.files else {}, costs)
 
-    def prepare(self, opening: Sequence[int], phrases: Sequence[Sequence[int]] = ()) -> None:
+    def prepare(
+        self, opening: Sequence[int], phrases: Sequence[Sequence[int]] = (), primers: Sequence[Sequence[int]] = ()
+    ) -> None:
         """Save the cache of the tokens that every chat begins with and of stock phrases, and the costs of steps.
 
-        None of the tokens may be the user's.
+        `primers` are the beginnings of other prompts. None of the tokens may be the user's.
         """
         self.tokens, self._phrases = [], Phrases()
         self.read(opening)
+        kept = [self.phrase(0, len(opening)), *filter(None, (self._apart((), one) for one in primers))]
         self.strength = 1.0  # The phrases are hints, which the adapter is there to follow.
-        kept = [self.phrase(0, len(opening)), *filter(None, (self._apart(opening, one) for one in phrases))]
+        kept += filter(None, (self._apart(opening, one) for one in phrases))
         arrays = {key: array for number, phrase in enumerate(kept) for key, array in phrase.arrays(str(number)).items()}
         np.savez(self._prepared, allow_pickle=False, count=len(kept), costs=self._step_costs(opening), **arrays)
 
@@ -128,15 +131,21 @@ class Generator:
     def _apart(
         self, opening: Sequence[int], tokens: Sequence[int], interrupt: Interrupt | None = None
     ) -> Phrase | None:
-        """It borrows places in the cache, and puts back what they held."""
-        start, end = self.shared(opening), len(opening) + len(tokens)
-        held, borrowed = self.tokens, self.phrase(start, end)
-        self.tokens = held[:start]
-        is_read = self.logits([*opening, *tokens], interrupt) is not None
-        phrase = self.phrase(len(opening), end) if is_read else None
-        if len(held) > start:
-            self.tokens, self._cache[:, :, :, start:end], self._latest = held, borrowed.cache, None
-        return phrase
+        end = len(opening) + len(tokens)
+        with self.borrowing(self.shared(opening), end):
+            is_read = self.logits([*opening, *tokens], interrupt) is not None
+            return self.phrase(len(opening), end) if is_read else None
+
+    @contextmanager
+    def borrowing(self, start: int, end: int) -> Iterator[None]:
+        """Lend these places in the cache to another prompt, and then put back what they held."""
+        held, end = self.tokens, min(end, len(self.tokens))
+        self.tokens, borrowed = held[:start], self.phrase(start, end).cache
+        try:
+            yield
+        finally:
+            if len(held) > start:
+                self.tokens, self._cache[:, :, :, start:end], self._latest = held, borrowed, None
 
     def forget(self, kept: int) -> None:
         """Lose all but the first tokens and the stock phrases."""

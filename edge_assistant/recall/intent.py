@@ -13,7 +13,13 @@ _NOT_YET = 0.3
 # A needless "I cannot" spoils a reply, and the fixed instructions also say it. A missed sum is done by guesswork.
 _BARS = {"action": 0.9, "maths": 0.12, "despair": 0.3}
 _SURE_TO_FORGET = 0.8  # Such a message is not saved, so doubt counts against it.
+_FEW_LATIN = 0.1  # Of its letters. With more, it may be a request in English about a foreign text.
 _EARLIER, _EACH_END = 140, 130  # Characters
+
+
+def _is_in_another_script(text: str) -> bool:
+    letters = [character for character in text if character.isalpha()]
+    return sum(map(str.isascii, letters)) < _FEW_LATIN * len(letters)
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class Intent:
         flags = frozenset(flag for flag, probability in route.flags.items() if probability > _BARS.get(flag, _SURE))
         if route.flags["care"] > route.flags["danger"] + _NOT_YET:  # It asks before anything has been done.
             flags -= {"danger"}
+        if _is_in_another_script(text):  # The router has no tokens for most of them.
+            flags |= {"foreign"}
         chosen, chances = ask if is_sure else "none", route.asks | route.flags
         return cls(text, at, earlier, chosen, flags, tuple(route.subjects), chances)
 

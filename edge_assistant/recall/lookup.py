@@ -50,8 +50,11 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
     is_in_chat = any(one.is_among(said) for one in closest_first(ranked, intent.question)[:1])
     if best is None and not is_in_chat and _only_the_store_can_tell(finder, intent, said):
         return _unanswered(finder, intent.question, ranked, steps)
-    is_chat_enough = bool(said) and all(one.score < _FORMERLY for one in ranked if not one.is_among(said))
-    is_general = intent.personal < _SURELY_PERSONAL and all(one.score < _MAY_ANSWER for one in ranked)
+    rival = _ANSWERS if is_in_chat else _FORMERLY
+    is_chat_enough = bool(said) and all(one.score < rival for one in ranked if not one.is_among(said))
+    asked = stems(intent.question)
+    may_answer = any(one.score > _MAY_ANSWER and asked & stems(one.row.text) for one in ranked)
+    is_general = intent.personal < _SURELY_PERSONAL and best is None and not may_answer
     if is_general or (is_chat_enough and not any(step.is_likely for step in steps)):
         return Evidence(purpose="answer")
     if best and "maths" not in intent.flags:  # Each row costs the generator a quarter of a second.

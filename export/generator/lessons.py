@@ -11,7 +11,6 @@ from rich.progress import track
 
 from edge_assistant.chat.calculator import work_out
 from edge_assistant.chat.prompt import FIXED, Exchange, exchange_for, worked_out
-from edge_assistant.chat.tags import CALCULATION
 from edge_assistant.export.marked import fields, read_lines
 from edge_assistant.inference.generator import Generator
 from edge_assistant.inference.sampling import Sampler
@@ -68,9 +67,8 @@ def _lesson(kind: str, given: str, message: str, reply: str, rng: random.Random)
 
 
 def _with_sum(expression: str, reply: str, today: date) -> tuple[str, ...]:
-    """Code opens the sum and gives its result, and the generator must not learn to."""
-    set_up, equals, result = worked_out(expression, work_out(expression, today) or "").rpartition(" = ")
-    return CALCULATION, set_up.removeprefix(CALCULATION), equals + result, f" {reply}"
+    """The sum is set up apart from the chat and worked out by code, so only its wording is learned."""
+    return worked_out(expression, work_out(expression, today) or ""), f" {reply}"
 
 
 def _row(text: str, earlier: datetime, later: datetime) -> Row:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge_assistant.chat.calculator import is_grounded, states, with_times_as_said, work_out
+from edge_assistant.chat.calculator import as_said, is_grounded, work_out
 
 TODAY = date(2026, 5, 12)
 
@@ -22,6 +22,7 @@ TODAY = date(2026, 5, 12)
         ("14 May + 45 days", "Sunday 28 June 2026"),
         ('today - date("1990-05-13")', "35 full years (13,148 days)"),
         ('convert(212, "F", "C")', "100 C"),
+        ('convert(32, "Fahrenheit", "Kelvin")', "273.15 Kelvin"),
         ('convert(10, "mile", "km")', "16.09344 km"),
         ('convert(2, "lb", "g") / 2', "453.59237"),
         ("today + days(30)", "Thursday 11 June 2026"),
@@ -69,7 +70,7 @@ def test_whole_numbers_agree_with_python(left, right):
 @given(st.text("0123456789.+-*/%^(), $", max_size=30) | st.text(max_size=30))
 def test_no_text_raises(expression):
     result = work_out(expression, TODAY)
-    assert result is None or states(result, result)
+    assert result is None or any(map(str.isdigit, result))
 
 
 def test_a_factor_from_the_models_memory_is_not_grounded():
@@ -78,10 +79,9 @@ def test_a_factor_from_the_models_memory_is_not_grounded():
     assert not is_grounded("13 * 14.59", "13 stone in kilos")
 
 
-def test_a_reply_may_round_the_result_but_not_change_it():
-    assert states("That is about 16.1 km.", "16.09344 km")
-    assert states("You pay $1,102.50.", "1,102.5")
-    assert not states("That is 16.9 km.", "16.09344 km")
+def test_a_span_keeps_the_unit_that_was_said():
+    assert as_said('date("2027-05-01") - weeks(100)', "100 days before 1 May") == 'date("2027-05-01") - days(100)'
+    assert as_said("weeks(2) + days(2)", "2 weeks and 2 days") == "weeks(2) + days(2)"
 
 
 def test_a_length_of_time_may_be_in_words():
@@ -90,5 +90,5 @@ def test_a_length_of_time_may_be_in_words():
 
 @pytest.mark.parametrize("written", ["7:45", "7:45 am", "07:45", "7:45 pm"])
 def test_a_time_keeps_the_half_of_the_day_that_was_said(written):
-    expression = with_times_as_said(f'time("{written}") + hours(2)', "it starts at 7:45pm")
+    expression = as_said(f'time("{written}") + hours(2)', "it starts at 7:45pm")
     assert work_out(expression, TODAY) == "21:45 (9:45 pm)"
