@@ -68,6 +68,20 @@ def as_said(expression: str, message: str) -> str:
     return expression
 
 
+def with_present_years(expression: str, said: str, today: date) -> str:
+    """The generator makes up a year that nobody said. A count of days is to the next such date, or from the last."""
+
+    def present(day: re.Match[str]) -> str:
+        if day["year"] in said:
+            return day[0]
+        year, in_year = today.year, f"{today:%m-%d}"
+        year += expression.endswith("- today") and day["rest"] < in_year
+        year -= expression.startswith("today -") and day["rest"] > in_year
+        return f"{year}-{day['rest']}"
+
+    return re.sub(r"(?P<year>\d{4})-(?P<rest>\d\d-\d\d)", present, expression)
+
+
 def _numbers(text: str) -> list[Decimal]:
     return [Decimal(digits.replace(",", "")) for digits in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", text)]
 

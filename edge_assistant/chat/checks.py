@@ -11,6 +11,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _OPEN_NUMBER = re.compile(r"\d[.,]?$")
 _SMALL = 12  # Up to here, a number may be a count of rows, a month or an hour.
 _NAME = re.compile(r"(?<=[a-z,]) ([A-Z]\w+)")
+_ADDED_WORD = re.compile(r"( [A-Z]\w{4,}) ([A-Z]\w+)")  # A shorter first word may be a title.
 _OPEN_NAME = re.compile(r" [A-Z]\w*$")
 _STEM = 4  # Letters, so that "Portugal" allows "Portuguese".
 _OPEN_SENTENCE = re.compile(r"(?<![a-z]{3}[.!?])(?<!\n)\Z")
@@ -32,13 +33,21 @@ def with_known_numbers(texts: Iterable[Text], known: str, instead: str) -> Itera
 
 
 def with_known_names(texts: Iterable[Text], known: str, instead: str) -> Iterator[Text]:
-    """The reply up to a name that no word in `known` begins like, and from there `instead`."""
+    """The reply up to a name that no word in `known` begins like, and from there `instead`.
+
+    A word that is only added to a known name, such as "Hospital", is left out, and the reply goes on.
+    """
     words, last = {*re.findall(r"\w+", known.casefold()), *DAYS, *MONTHS}, ""
+
+    def is_known(name: str) -> bool:
+        return any(word.startswith(name[:_STEM].casefold()) for word in words)
+
     for text in _joined_while(_OPEN_NAME, texts):
-        stems = [name[:_STEM].casefold() for name in _NAME.findall(last + text.text)] if text.generated else []
-        if not all(any(word.startswith(stem) for word in words) for stem in stems):
-            yield Text(instead)
-            return
+        if text.generated:
+            text = Text(_ADDED_WORD.sub(lambda run: run[0] if is_known(run[2]) else run[1], text.text), generated=True)
+            if not all(map(is_known, _NAME.findall(last + text.text))):
+                yield Text(instead)
+                return
         last = text.text[-1:]
         yield text
 

@@ -46,6 +46,7 @@ SUM = Primer(
         "mean of 54, 6 and 19": "(54 + 6 + 19) / 3",
         "6 foot 1 in metres": 'convert(6, "foot", "m") + convert(1, "inch", "m")',
         "must be there at 8am and it's a 25 minute walk, when do i leave": 'time("8:00 am") - minutes(25)',
+        "8 stone 3, what's that in kilos": 'convert(8, "stone", "kg") + convert(3, "pound", "kg")',
         "13 March 2032 is what weekday?": 'date("2032-03-13")',
         "8 guests need 500 ml, so how much for 11": "500 / 8 * 11",
         "at 0.03 a ml, what does that cost": "(500 / 8 * 11) * 0.03",

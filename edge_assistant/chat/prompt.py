@@ -27,7 +27,10 @@ words and details as far as you can."""
 _HINTS = {
     "sad": "Begin with real sympathy, in two or three sentences and no list.",
     "news": "If nothing is asked, reply as a friend would, in one or two sentences.",
-    "action": "If this asks you to send, book, call or remind, say briefly that you cannot. Help as far as you can.",
+    "action": (
+        "You cannot send, book, call or remind. "
+        "If this asks for that, say so in a few words, and tell me how I can do it myself."
+    ),
     "secret": "You never remember passwords or codes. If I want this one kept, say so and suggest a password manager.",
 }
 _URGENT = (

@@ -6,7 +6,7 @@ from datetime import date
 from itertools import chain
 from time import perf_counter
 
-from edge_assistant.chat.calculator import as_said, is_grounded, work_out
+from edge_assistant.chat.calculator import as_said, is_grounded, with_present_years, work_out
 from edge_assistant.chat.checks import (
     first_sentence,
     with_known_names,
@@ -155,9 +155,11 @@ class Reply:
         asked = prompt.now.notes + prompt.now.said
         last = prompt.earlier[-_SUM_TURNS:]
         earlier = {(one.notes + one.said)[-_SUM_LINE:]: sum_in(one) or str(None) for one in last}
-        expression = as_said(self._aside(SUM, asked, earlier).partition("=")[0].strip(), prompt.now.said)
-        result = work_out(expression, intent.at.date())
-        if result and is_grounded(expression, " ".join(map(_whole, (*last, prompt.now)))):
+        written = self._aside(SUM, asked, earlier).partition("=")[0].strip()
+        known, today = " ".join(map(_whole, (*last, prompt.now))), intent.at.date()
+        expression = with_present_years(as_said(written, prompt.now.said), known, today)
+        result = work_out(expression, today)
+        if result and is_grounded(expression, known):
             return _continued(prompt, worked_out(expression, result)), result
         return replace(prompt, now=replace(prompt.now, strength=0.0)), None
 

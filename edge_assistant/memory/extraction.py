@@ -20,6 +20,8 @@ _TELLS_NOTHING, _SURELY_TELLS = 0.1, 0.7  # The router's chance that a message i
 _AGAINST_ROUTER = 0.6  # The confidence that a fact needs where the router finds nothing told.
 _STANDS_ALONE = 0.9  # What the user's own sentence needs in order to stand in for a doubtful fact.
 _SURE_ALONE = 0.9
+_SURE_OF_WHO = 0.8
+_CLAIMS, _NEVER_SAID = 0.5, 0.05  # The reader's chance that a text gives the user's name or job.
 _LINE_WORDS = 20  # A longer line of a list stays as it was written.
 
 
@@ -93,8 +95,9 @@ def extract(exchange: Exchange, models: Specialists) -> Extraction:
     sure = supported(drafts, exchange.whole, models, bars)
     if not sure and _may_insist(exchange.text, telling):  # It was too shy, or the earlier turns misled it.
         alone = _unmarked(models.summarizer.insist(exchange.text, exchange.previous), exchange)
-        sure = _without_names(supported(alone, exchange.whole, models, bars), models)
+        sure = supported(alone, exchange.whole, models, bars)
         drafts = alone if sure else drafts
+    sure = [fact for fact in sure if drafts[fact] > _SURE_OF_WHO or not _says_wrongly_who(fact, exchange, models)]
     if alone := _instead_of_strays(sure, exchange, models):
         drafts, sure = alone, list(alone)
     facts = _with_own_words(list(drafts), sure, exchange, models) if is_news else sure
@@ -120,9 +123,15 @@ def _may_insist(text: str, telling: float) -> bool:
     return telling > _SURELY_TELLS and len(text.split()) <= _INSISTED_WORDS
 
 
-def _without_names(insisted: Sequence[str], models: Specialists) -> list[str]:
-    """Pressed for a fact, the summarizer takes a message's first word for the user's name."""
-    return [fact for fact, marks in zip(insisted, models.router.marks(insisted), strict=True) if not marks.name]
+def _says_wrongly_who(fact: str, exchange: Exchange, models: Specialists) -> bool:
+    """When in doubt, the summarizer takes the first word of "dentist on Friday" for the user's job or name."""
+    [marks] = models.router.marks([fact])
+    if not marks.name and marks.topic != "work":
+        return False
+    question = "What is my name?" if marks.name else "What is my job?"
+    said = " ".join([exchange.previous or "", evidence(exchange.whole, fact)]).strip()
+    written, told = models.reader.read(question, [fact, said])
+    return (marks.name or written.answers > _CLAIMS) and told.answers < _NEVER_SAID
 
 
 def supported(drafts: dict[str, float], source: str, models: Specialists, bars: Sequence[Bar] = _SHORT) -> list[str]:

@@ -18,6 +18,7 @@ from edge_assistant.recall.lookup import FACTS_READ, MESSAGES_READ, look_up
 from edge_assistant.recall.tally import COUNTS, MAY_COUNT, judge
 
 _MESSAGES = 14
+_BESIDE = 25  # Characters
 _AS_GOOD = 0.15  # A row this close to the best is preferred if it names its day.
 _DOUBTED = 0.3  # The best row for one event needs less proof than one of a list does.
 _STATES_AGE = 0.5
@@ -143,6 +144,8 @@ def _aged(row: Row, today: date) -> str | None:
         return None
     if stated.unit in ("days", "weeks", "months"):
         return _age_since(before(told.likeliest, stated), today)
+    if told.likeliest > today and not _is_beside_a_date(row):
+        told = told._replace(likeliest=min(row.said_at.date(), today))
     if told.likeliest > today:  # "She turns five in May."
         return f"{int(stated.value) - 1}, turning {int(stated.value)} ({told})"
     passed = relativedelta(today, told.likeliest)
@@ -153,6 +156,12 @@ def _aged(row: Row, today: date) -> str | None:
         if not passed.months or was_just_told
         else f"{years}, or {years + 1} if there has been a birthday since"
     )
+
+
+def _is_beside_a_date(row: Row) -> bool:
+    text = row.text.casefold()
+    place = text.find((row.answer or "").casefold())
+    return any(abs(text.find(period.phrase.casefold()) - place) <= _BESIDE for period in row.dates)
 
 
 def _born(row: Row, today: date) -> str | None:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge_assistant.chat.calculator import as_said, is_grounded, work_out
+from edge_assistant.chat.calculator import as_said, is_grounded, with_present_years, work_out
 
 TODAY = date(2026, 5, 12)
 
@@ -82,6 +82,19 @@ def test_a_factor_from_the_models_memory_is_not_grounded():
 def test_a_span_keeps_the_unit_that_was_said():
     assert as_said('date("2027-05-01") - weeks(100)', "100 days before 1 May") == 'date("2027-05-01") - days(100)'
     assert as_said("weeks(2) + days(2)", "2 weeks and 2 days") == "weeks(2) + days(2)"
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ('date("2022-03-14") - today', 'date("2027-03-14") - today'),
+        ('date("2022-12-25") - today', 'date("2026-12-25") - today'),
+        ('today - date("2030-12-25")', 'today - date("2025-12-25")'),
+        ('date("1991-03-14") + days(3)', 'date("1991-03-14") + days(3)'),
+    ],
+)
+def test_a_year_that_nobody_said_is_the_present_one(written, meant):
+    assert with_present_years(written, "in 1991", TODAY) == meant
 
 
 def test_a_length_of_time_may_be_in_words():

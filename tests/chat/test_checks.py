@@ -30,6 +30,12 @@ def test_a_made_up_name_is_never_shown():
     assert shown(with_known_names(texts, told, "?")) == "The kettle from Dagny is Portuguese, a?"
 
 
+def test_a_word_added_to_a_known_name_is_left_out():
+    texts = generated("You work at", " Nine", "wells", " Hospital", " as a porter, with", " Dr", " Voss", ".")
+    shown_text = shown(with_known_names(texts, "a porter at Ninewells with a Dr", "?"))
+    assert shown_text == "You work at Ninewells as a porter, with?"
+
+
 def test_a_told_number_may_be_spelt_another_way():
     texts = generated("You paid ", "1", ",", "2", "00", " for ", "4", "0", ".")
     assert shown(with_known_numbers(texts, "paid 1200 for forty chairs", "?")) == "You paid 1,200 for 40."

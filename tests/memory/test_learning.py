@@ -142,6 +142,12 @@ def test_a_first_word_is_not_taken_for_the_users_name(memory):
     assert [fact.text for fact in memory.observe("Priya here, first time using this")] == ["I am Priya."]
 
 
+def test_an_appointment_is_not_taken_for_the_users_job(memory):
+    facts = memory.observe("dentist on the 19th at 10:15, and ifes birthday is 2 February")
+    assert not any(fact.marks.topic == "work" for fact in facts)
+    assert "teacher" in memory.observe("teacher, 12 years now")[0].text
+
+
 def test_a_new_date_goes_to_the_plan_that_is_named(memory):
     at = datetime(2026, 9, 1, tzinfo=UTC)
     for text in ("My eye test is on 19 September at 10:40.", "Mrs Lund wants her chair back by the 28th."):

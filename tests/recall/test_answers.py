@@ -88,3 +88,8 @@ def test_an_earlier_reply_is_quoted_in_the_middle_of_a_chat(memory, gather, now)
         memory.learner.learn(asked)
     assert letter in gather("Show me that note you wrote about the hedge", "hello").reply
     assert memory.recaller.replies("leylandii", 1, now)[0].text == letter
+
+
+def test_an_age_is_not_put_off_to_a_date_that_is_about_something_else(tell, gather):
+    tell("09-15 my partner is coming up in November with our daughter Ife, shes 6 and loves trains")
+    assert gather("how old is my daughter").answer == "6"
