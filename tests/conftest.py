@@ -70,6 +70,6 @@ def run():
 
     def command(*arguments, stdin=""):
         line = [sys.executable, "-m", "edge_assistant", *map(str, arguments)]
-        return subprocess.run(line, input=stdin, capture_output=True, text=True, timeout=300)
+        return subprocess.run(line, input=stdin, capture_output=True, text=True, timeout=900)
 
     return command

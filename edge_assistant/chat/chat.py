@@ -207,7 +207,7 @@ class Chat:
         context, asked = self._context, self._asked
         try:
             self._writer.settle(intent.text)
-            evidence = Evidence() if isinstance(reply, DocumentReply) else self._gather(intent)
+            evidence = Evidence() if isinstance(reply, DocumentReply) else self._evidence(intent, reply)
             prompt, standing = self._prompt(intent, evidence)
             yield reply.noted(Recalled(evidence.memories, standing.pinned, (*standing.profile, *standing.wishes)))
             yield from map(reply.noted, reply.word(intent, evidence, prompt))
@@ -226,6 +226,14 @@ class Chat:
         self._reply = Reply(turn, self._writer)
         noted = [self._reply.noted(event) for event in events]
         return (event for event in noted)
+
+    def _evidence(self, intent: Intent, reply: Reply) -> Evidence:
+        """The generator cannot count days or add. So a follow-up that code could not work out is restated for it."""
+        evidence = self._gather(intent)
+        if evidence.is_worked_out or not intent.is_follow_up_for_code:
+            return evidence
+        question = reply.whole_question(intent.text, [exchange.said for exchange in self._context.exchanges])
+        return self._memory.recaller.worked_out(question, intent.at) or evidence
 
     def _gather(self, intent: Intent) -> Evidence:
         context = self._context

@@ -3,7 +3,7 @@
 Inside the chat, the examples would leak into replies. Copied in after a message like a hint, they are misread.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from edge_assistant.inference.generator import Generator
@@ -65,4 +65,31 @@ LANGUAGE = Primer(
     },
     limit=4,
 )
-PRIMERS = (SUM, LANGUAGE)
+
+
+def as_follow_up(earlier: Sequence[str], last: str) -> str:
+    return "".join(f"Earlier: {text}\n" for text in earlier) + f"Last: {last}"
+
+
+WHOLE_QUESTION = Primer(
+    "Rewrite the user's last question so that it can be understood without the earlier lines. "
+    "Put in the person or thing that it refers to. Do not answer it.",
+    {
+        as_follow_up(["where does my brother work"], "and how old is he"): "how old is my brother?",
+        as_follow_up(
+            ["how much did the allotment cost me last year?", "oh and i bought netting for it too, 14 quid"],
+            "so what's it come to now",
+        ): "how much did the allotment cost me last year?",
+        as_follow_up(["when did I join the choir?"], "how long ago was that?"): "how long ago did I join the choir?",
+        as_follow_up(["how many flights have I taken?"], "and train trips?"): "how many train trips have I taken?",
+        as_follow_up(
+            ["what's the weather like in May", "Tove rang about the wedding plans"], "how many weeks until her big day"
+        ): "how many weeks until Tove's wedding?",
+        as_follow_up(["when did I sell the boat"], "was that before I retired?"): (
+            "which came first, selling the boat or retiring?"
+        ),
+        as_follow_up(["list my concerts"], "which was dearest?"): "which of my concerts was dearest?",
+    },
+    limit=40,
+)
+PRIMERS = (SUM, LANGUAGE, WHOLE_QUESTION)

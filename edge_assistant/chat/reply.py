@@ -1,6 +1,6 @@
 """Words one reply: what code can say by itself, and the rest through the generator."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import chain
@@ -15,7 +15,7 @@ from edge_assistant.chat.checks import (
     without_hazards,
 )
 from edge_assistant.chat.events import Done, Event, Text, Turn, Usage
-from edge_assistant.chat.primers import LANGUAGE, SUM, Primer
+from edge_assistant.chat.primers import LANGUAGE, SUM, WHOLE_QUESTION, Primer, as_follow_up
 from edge_assistant.chat.prompt import Exchange, Prompt, in_language, sum_in, worked_out
 from edge_assistant.chat.tags import CALCULATION, Untagged
 from edge_assistant.chat.writer import Sampling, Writer, Writing
@@ -25,10 +25,12 @@ from edge_assistant.recall.intent import Intent
 
 _LANGUAGE_READ, _SUM_LINE = 120, 200  # Characters
 _SUM_TURNS = 2
+_FOLLOWED_TURNS, _FOLLOWED_LINE = 3, 200
 _UNASKED_SUMS = 4
 _SURELY_A_SUM = 0.9
 _UNCHECKED = "\n\nI could not check that with the calculator."
 _DISCLAIMER = "As"  # With no space before it, as in "As an AI, I cannot".
+_QUOTES = ('"', "“")  # Told how to reply, it may put that reply in quotes, and then every later one.
 _NOT_SURE = "I am not sure what to say to that."
 
 
@@ -80,6 +82,11 @@ class Reply:
             yield event
         self._whole = not self._stopped
 
+    def whole_question(self, text: str, said: Sequence[str]) -> str:
+        """A follow-up, as it would be asked without the chat."""
+        earlier = [" ".join(one[-_FOLLOWED_LINE:].split()) for one in said[-_FOLLOWED_TURNS:]]
+        return self._aside(WHOLE_QUESTION, as_follow_up(earlier, text), {})
+
     def stop(self) -> None:
         self._stopped = True
         if self._writing:
@@ -107,9 +114,12 @@ class Reply:
         # In prose, it would make up tags like the prompt's.
         is_prose = "wish" in intent.flags or evidence.purpose == "answer" or bool(evidence.memories)
         banned = (*wording.banned(evidence), *["<"] * is_prose, *[_DISCLAIMER] * ("foreign" not in intent.flags))
-        sampling = replace(self._sampling, until=until, banned=banned)
+        not_first = _QUOTES if prompt.now.hints else ()
+        sampling = replace(self._sampling, until=until, banned=banned, not_first=not_first)
         yield from _checked(self._reply(prompt, sampling, evidence, intent.at.date()), intent, prompt, evidence)
-        if result:  # The arithmetic is exact, but the set-up may not be what was meant.
+        if (
+            result and sum_in(prompt.now) != result
+        ):  # The arithmetic is exact, but the set-up may not be what was meant.
             yield Text(f"\n\nWorked out: `{sum_in(prompt.now)}` = {result}")
         if self.turn.reply and result is None and intent.chance("maths") > _SURELY_A_SUM:
             yield Text(_UNCHECKED)

@@ -12,14 +12,22 @@ _FREE_REPEAT = 8  # Code and names repeat short runs for good reason.
 
 
 class Sampler:
-    def __init__(self, *, temperature: float = 0.0, seed: int | None = None, banned: Collection[int] = ()) -> None:
+    def __init__(
+        self,
+        *,
+        temperature: float = 0.0,
+        seed: int | None = None,
+        banned: Collection[int] = (),
+        not_first: Collection[int] = (),
+    ) -> None:
         self._temperature, self._banned = temperature, dict.fromkeys(banned, np.inf)
+        self._not_first = dict.fromkeys(not_first, np.inf)
         self._random = np.random.default_rng(seed)
 
     def choose(self, logits: NDArray[np.float32], reply: Sequence[int]) -> int:
         """Sample among the likeliest tokens. One that repeats the reply is held back."""
         best = np.argpartition(logits, -_CANDIDATES)[-_CANDIDATES:]
-        penalties = _penalties(reply) | self._banned
+        penalties = (_penalties(reply) if reply else self._not_first) | self._banned
         scores = logits[best] - [penalties.get(token, 0.0) for token in best.tolist()]
         return int(best[np.argmax(scores + self._temperature * self._random.gumbel(size=len(best)))])
 

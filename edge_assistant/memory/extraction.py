@@ -14,7 +14,7 @@ from edge_assistant.text import content_words
 if TYPE_CHECKING:
     from edge_assistant.inference.summarizer import Summary
 
-_FOREIGN, _CORRECTION, _NEWS = 0.9, 0.3, 0.5
+_FOREIGN, _CORRECTION, _NEWS, _REQUEST = 0.9, 0.3, 0.5, 0.5
 _LONG_WORDS, _INSISTED_WORDS = 40, 22
 _TELLS_NOTHING, _SURELY_TELLS = 0.1, 0.7  # The router's chance that a message is news, a wish or a correction.
 _AGAINST_ROUTER = 0.6  # The confidence that a fact needs where the router finds nothing told.
@@ -89,7 +89,8 @@ def extract(exchange: Exchange, models: Specialists) -> Extraction:
     is_news = flags["news"] > _NEWS
     drafts = _unmarked(models.summarizer.summarize(exchange.text, exchange.previous, exchange.recaps), exchange)
     telling = max(flags["news"], flags["wish"], flags["correction"])
-    if telling < _TELLS_NOTHING and not exchange.previous:  # The router cannot see a question that is being answered.
+    may_answer = "?" in (exchange.previous or "") and flags["write"] < _REQUEST  # The router cannot see that question.
+    if telling < _TELLS_NOTHING and not may_answer:
         drafts = {fact: confidence for fact, confidence in drafts.items() if confidence >= _AGAINST_ROUTER}
     bars = _LONG if len(exchange.text.split()) > _LONG_WORDS else _SHORT
     sure = supported(drafts, exchange.whole, models, bars)

@@ -29,6 +29,12 @@ def occurrences(text: str, dates: Sequence[Period], first: date, last: date) -> 
     return list(filter(falls_on, (first + timedelta(days) for days in range((last - first).days + 1))))
 
 
+def next_yearly(text: str, today: date) -> date | None:
+    """When a birthday or anniversary that was told without its year next falls."""
+    falls_on = _yearly(text.lower().replace("’", "'"), ())
+    return next(filter(falls_on, (today + timedelta(days) for days in range(366))), None) if falls_on else None
+
+
 def _yearly(text: str, dates: Sequence[Period]) -> _Rule | None:
     if not pattern(YEARLY).search(text):
         return None

@@ -16,6 +16,7 @@ _FACTS, _MESSAGES = 6, 5  # For each of two searches
 _NEED_WEIGHT, _WORTH_SHOWING, _HELPS_UNASKED = 0.3, 0.13, 0.55
 _STATES_NEED, _SURELY_HELPS = 0.55, 0.9
 _LAST_SAID = 400  # Characters
+_TURNS, _NEWS = 3, 0.5
 _LIKELY = 0.15
 _SHOWN, _LONG_SHOTS = 4, 2
 _CONTEXT_WORDS, _WRITING_WORDS, _PASTED_WORDS = 35, 45, 70
@@ -122,11 +123,10 @@ def rare_words(finder: Finder, text: str) -> set[str]:
     return {word for word in words if 0 < len(passages.matching(word, most + 1)) <= most}
 
 
-def for_writing(finder: Finder, intent: Intent) -> Evidence:
+def for_writing(finder: Finder, intent: Intent, said: Sequence[str]) -> Evidence:
     """The addressee, the matter and an address are often in different messages, so the nearest few are given."""
     name = [Found(Row.of_fact(fact)) for fact in profile.name(finder)]
-    # The chat holds the last message, but the generator loses sight of who "he" is.
-    last_said = [Found(Row(intent.earlier[-_LAST_SAID:], intent.at))] if intent.earlier else []
+    last_said = [Found(Row(text[-_LAST_SAID:], intent.at)) for text in _last_told(finder, said)]
     if intent.follows:
         return Evidence(tuple(one.row for one in (*name, *last_said)), purpose="write")
     query, rare = finder.query(intent.question, intent.at), rare_words(finder, intent.question)
@@ -143,6 +143,12 @@ def for_writing(finder: Finder, intent: Intent) -> Evidence:
     current = [one for one in (*changed, *(chosen[:_SHOWN] or last_said), *helping[:2], *name) if not one.row.outdated]
     rows = tuple(_as_told(finder, one).row for one in distinct(current))
     return Evidence(rows, purpose="write", changed=_belying(changed))
+
+
+def _last_told(finder: Finder, said: Sequence[str]) -> list[str]:
+    """The chat's latest news, or else its last message. The generator has them, but loses sight of who "he" is."""
+    news = [text for text in said[-_TURNS:] if finder.routed(text[-_LAST_SAID:]).news > _NEWS]
+    return [*(news or said)[-1:]]
 
 
 def _as_told(finder: Finder, one: Found) -> Found:

@@ -22,6 +22,7 @@ class Row:
     answer: str | None = None  # The words in it that answer the question.
     outdated: bool = False  # Something said later took its place.
     source: str | None = None  # The name of the note that it is from.
+    amended: str | None = None  # Its text with an amount as the user later corrected it.
 
     @classmethod
     def of_fact(cls, fact: Fact) -> Self:
@@ -45,8 +46,8 @@ class Row:
 
     @property
     def dated_text(self) -> str:
-        """With its dates made absolute."""
-        return with_dates(self.text, self.dates)
+        """With its dates made absolute, and its amounts as corrected."""
+        return with_dates(self.amended or self.text, self.dates)
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,10 @@ class Evidence:
     urgent: bool = False  # Someone may be in danger.
     opening: str = ""  # Code's warning, from which the generator goes on. Left to begin, it praises the plan.
     forbids: Callable[[str], bool] | None = field(default=None, compare=False)  # Whether advice runs into a hazard.
+
+    @property
+    def is_worked_out(self) -> bool:
+        return bool(self.answer and self.reply)
 
     @property
     def memories(self) -> tuple[Row, ...]:

@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from edge_assistant.inference.router import Route
 
 _SURE, _SURE_OF_KIND = 0.5, 0.4
-_NOT_YET = 0.3
+_NOT_YET, _MAY_FOLLOW, _SURELY_MATHS = 0.3, 0.1, 0.9
+_FOR_CODE = ("list", "count", "total", "most", "least", "average", "since", "between", "order", "age")
 # A needless "I cannot" spoils a reply, and the fixed instructions also say it. A missed sum is done by guesswork.
 _BARS = {"action": 0.9, "maths": 0.12, "despair": 0.3}
 _SURE_TO_FORGET = 0.8  # Such a message is not saved, so doubt counts against it.
@@ -59,6 +60,16 @@ class Intent:
     @property
     def follows(self) -> bool:
         return "follows" in self.flags and bool(self.earlier)
+
+    @property
+    def is_for_code(self) -> bool:
+        """Whether its answer is worked out from rows, and not just found in one."""
+        return self.ask in _FOR_CODE and not self.flags & {"advice", "care", "danger", "write", "foreign"}
+
+    @property
+    def is_follow_up_for_code(self) -> bool:
+        may_follow = bool(self.earlier) and self.chance("follows") > _MAY_FOLLOW
+        return may_follow and self.is_for_code and self.chance("maths") < _SURELY_MATHS
 
     @property
     def mark(self) -> str:

@@ -8,6 +8,7 @@ from edge_assistant.errors import InputError
 from edge_assistant.memory.search import Search
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.recall import advice, agenda, care, corrections, profile, talk, timeline, wording
+from edge_assistant.recall.amendments import with_amendments
 from edge_assistant.recall.evidence import Answer, Due, Evidence, Row, Standing
 from edge_assistant.recall.finder import Finder, covers
 from edge_assistant.recall.intent import Intent
@@ -57,8 +58,8 @@ class Recaller:
             return Evidence() if is_misrouted else care.guarded(self._finder, evidence)
         cared = care.to_heed(self._finder, intent)
         if not cared.heed:
-            return self._cited(self._for_request(intent, said))
-        return self._cited(cared if cared.reply else self._beside(cared, intent, said))
+            return self._finished(self._for_request(intent, said))
+        return self._finished(cared if cared.reply else self._beside(cared, intent, said))
 
     def _beside(self, cared: Evidence, intent: Intent, said: Sequence[str]) -> Evidence:
         """Beside something to heed, a memory that may not bear on the request only draws the generator away from it."""
@@ -72,19 +73,22 @@ class Recaller:
         evidence = handler(self._finder, intent, said)
         if intent.ask in _CORRECTABLE:
             evidence = corrections.put_right(self._finder, intent, said, evidence)
-        return self._cited(evidence)
+        return self._finished(evidence)
 
-    def _cited(self, evidence: Evidence) -> Evidence:
+    def _finished(self, evidence: Evidence) -> Evidence:
+        """With the corrections of its rows, where code has not worded them, and the names of their notes."""
+
         def cited(rows: Sequence[Row]) -> tuple[Row, ...]:
             return tuple(replace(row, source=self._notes.name_of(row.message_id)) for row in rows)
 
+        evidence = evidence if evidence.reply else with_amendments(self._finder, evidence)
         return replace(evidence, rows=cited(evidence.rows), heed=cited(evidence.heed))
 
     def _for_request(self, intent: Intent, said: Sequence[str]) -> Evidence:
         if "foreign" in intent.flags and intent.ask == "none":  # English memories would draw the reply into English.
             return Evidence()
         if "write" in intent.flags:
-            return advice.for_writing(self._finder, intent)
+            return advice.for_writing(self._finder, intent, said)
         if intent.follows and intent.ask == "none":  # The chat already holds what the first request was given.
             return Evidence()
         if intent.personal > _MAY_BE_PERSONAL:  # It may be a question that the router missed.
@@ -110,12 +114,19 @@ class Recaller:
         found = add_up(self._finder, replace(intent, ask=ask), said) if ask != "fact" else Evidence()
         return found if found.answer and found.reply else look_up(self._finder, replace(intent, ask="fact"), said)
 
+    def worked_out(self, question: str, at: datetime) -> Evidence | None:
+        """Code's answer, if it has one, to the generator's restatement of a follow-up. The user can check both."""
+        intent = self.route(question, at)
+        evidence = self.gather(intent) if intent.is_for_code and "maths" not in intent.flags else Evidence()
+        reply = f"I take that to mean “{question}” {evidence.reply}"
+        return replace(evidence, reply=reply) if evidence.is_worked_out else None
+
     def ask(self, question: str, at: datetime) -> Answer | None:
         """Whatever the router makes of it, the text is a question about the user's life."""
         intent = self.route(question, at)
         intent = replace(intent, chances={**intent.chances, "none": 0.0})
         handler = _HANDLERS.get(intent.ask)
-        evidence = self._answer(handler, intent, ()) if handler else self._cited(self._as_runner_up(intent, ()))
+        evidence = self._answer(handler, intent, ()) if handler else self._finished(self._as_runner_up(intent, ()))
         return Answer(evidence.answer, evidence.rows) if evidence.answer and evidence.rows else None
 
     def standing(self, before: Standing | None = None) -> Standing:

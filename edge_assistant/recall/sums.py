@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from decimal import Decimal
 from itertools import groupby
 
 from edge_assistant.memory.amounts import Amount, amounts, in_shared_units
 from edge_assistant.memory.revision import REPLACES
 from edge_assistant.recall import wording
+from edge_assistant.recall.amendments import CORRECTED_WITHIN, amendment
 from edge_assistant.recall.days import asked_period
 from edge_assistant.recall.evidence import Evidence
 from edge_assistant.recall.finder import Finder
@@ -34,7 +35,6 @@ _CONTEXT_WORDS = 30
 _ASKED_WITHIN = 5  # Turns
 _ALIKE, _WORTH_SHOWING = 0.1, 0.04  # A share of the best score, and a score.
 _PLAINLY = 0.3  # The router's chance
-_CORRECTED_WITHIN = timedelta(days=3)
 
 
 def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence:
@@ -60,7 +60,7 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     answer, sentence = worded
     partial = " There may be more: I read only the closest of your messages." if judged.partial else ""
     reply = sentence + _with_further(sure, further) + _doubts(intent.ask, sure, doubtful, answer) + partial
-    rows = dict.fromkeys(entry.row for entry in (*sure, *further, *doubtful))
+    rows = dict.fromkeys(row for entry in (*sure, *further, *doubtful) for row in (entry.row, entry.correction) if row)
     return Evidence(tuple(rows), answer=answer, reply=reply)
 
 
@@ -71,7 +71,7 @@ def _within(period: Period | None, entries: Sequence[Entry]) -> list[Entry]:
 def _holding(finder: Finder, entries: Sequence[Entry], *, is_past: bool) -> list[Entry]:
     """Those that were not undone, with their amounts as corrected."""
     held = [entry for entry in one_item_each(by_kinship(finder, entries)) if _holds(finder, entry, is_past=is_past)]
-    return [_as_put_right(finder, entry, entries) for entry in held]
+    return [_as_put_right(finder, entry) for entry in held]
 
 
 def _sure_and_doubtful(
@@ -111,22 +111,14 @@ def _holds(finder: Finder, entry: Entry, *, is_past: bool) -> bool:
     if not entry.row.outdated:
         return True
     later = finder.replacements(entry.found)
-    is_corrected = any(row.said_at - entry.row.said_at < _CORRECTED_WITHIN for row in later)
+    is_corrected = any(row.said_at - entry.row.said_at < CORRECTED_WITHIN for row in later)
     was_planned = any(fact.marks.kind == "plan" and fact.dates for fact in entry.found.facts)
     return (is_past or entry.amount is not None) and not is_corrected and not was_planned
 
 
-def _as_put_right(finder: Finder, entry: Entry, near: Sequence[Entry]) -> Entry:
-    """ "The tyres were 170, not 150" gives a row its new amount, even where revision did not join the two."""
-    if entry.amount is None or entry.score <= MAY_COUNT:
-        return entry
-    for later in (other.row for other in near if other.row.message):
-        is_prompt = timedelta() < later.said_at - entry.row.said_at < _CORRECTED_WITHIN
-        values = {amount.value for amount in amounts(later.text)} if is_prompt else set()
-        new = values - {entry.amount.value}
-        if len(values) == 2 and len(new) == 1 and finder.routed(later.text).corrects > _PLAINLY:
-            return replace(entry, amount=replace(entry.amount, value=new.pop()))
-    return entry
+def _as_put_right(finder: Finder, entry: Entry) -> Entry:
+    amended = amendment(finder, entry.row, entry.amount) if entry.amount and entry.score > MAY_COUNT else None
+    return replace(entry, correction=amended[0], amount=amended[1]) if amended else entry
 
 
 def _without_earlier_tallies(finder: Finder, entries: Sequence[Entry], at: datetime) -> list[Entry]:

@@ -35,6 +35,7 @@ class Entry:
     quantity: Amount | None = None
     subtracts: bool = False
     ceiling: float = 1.0  # Nearness cannot overrule the reader's plain no: someone else's bill is very near.
+    correction: Row | None = None  # The later words that gave it its amount.
 
     @property
     def row(self) -> Row:

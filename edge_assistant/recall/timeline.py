@@ -9,6 +9,7 @@ from dateutil.relativedelta import relativedelta
 
 from edge_assistant.memory.amounts import amount_at
 from edge_assistant.memory.dates import periods, spoken
+from edge_assistant.memory.recurrence import next_yearly
 from edge_assistant.recall import wording
 from edge_assistant.recall.days import UNIT_DAYS, Day, asked_period, before, day_of, span, start_of
 from edge_assistant.recall.evidence import Evidence, Row
@@ -60,11 +61,13 @@ def since(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence:
     events = _events(finder, intent, intent.question)
     if not events or events[0].found.score < MAY_COUNT or intent.follows:
         return _unsure(finder, intent, said, events[:1])
-    day, today = events[0].day, intent.at.date()
+    (found, day), today = events[0], intent.at.date()
+    if not day.stated and (coming := next_yearly(found.row.text, today)):
+        day = Day(coming, coming, coming)
     length = span(day.likeliest, today, intent.text, exact=day.exact)
     link = "until" if day.likeliest > today else "since"
     sentence = f"That is today, {day}" if day.likeliest == today else f"{_capital(length)}, {link} {day}"
-    return _worked_out(length, sentence, events[:1])
+    return _worked_out(length, sentence, [Event(found, day)])
 
 
 def between(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence:

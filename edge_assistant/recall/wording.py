@@ -100,8 +100,8 @@ def unsure(nearest: Sequence[Row]) -> str:
 
 def unfounded(rows: Sequence[Row]) -> str:
     """What follows in place of a number or a name that the generator made up."""
-    told = "".join(f" The nearest thing you said is {quoted(row)}" for row in rows[:1])
-    return f"… no, I don't know that.{told}"
+    told = "".join(f" What you said is {quoted(row)}" for row in rows[:1])
+    return f"… no, I don't know that detail.{told}"
 
 
 def quoted(row: Row) -> str:

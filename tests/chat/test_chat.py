@@ -146,9 +146,9 @@ def test_a_draft_is_read_ahead_but_changes_nothing_and_is_not_stored(assistant, 
     chat = assistant.new_chat()
     chat.draft("Please explain zyzzyva beetles.", TUESDAY)
     assert "zyzzyva" in context(assistant)
-    list(chat.events(STORY, TUESDAY, sampling=Sampling(limit=1)))
+    list(chat.events(STORY, TUESDAY, sampling=Sampling(0, limit=1)))
     after_draft = cached(assistant)
-    list(assistant.new_chat().events(STORY, TUESDAY, sampling=Sampling(limit=1)))
+    list(assistant.new_chat().events(STORY, TUESDAY, sampling=Sampling(0, limit=1)))
     assert cached(assistant) == after_draft
     assert STORY.encode() in everything_in(home)
     assert b"zyzzyva" not in everything_in(home)

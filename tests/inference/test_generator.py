@@ -137,3 +137,9 @@ def test_closing_gives_the_memory_back(model):
     assert resident() - before < (generator_folder(model) / "generator.data").stat().st_size
     with pytest.raises(ValueError, match="closed"):
         kept[-1].read([1, 2])
+
+
+def test_a_token_that_may_not_come_first_may_come_later():
+    logits, sampler = np.arange(50, dtype=np.float32), Sampler(not_first=[49])
+    assert sampler.choose(logits, []) == 48
+    assert sampler.choose(logits, [48]) == 49

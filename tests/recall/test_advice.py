@@ -63,3 +63,8 @@ def test_an_old_request_is_not_recalled_with_what_it_told(tell, gather):
 def test_despair_is_answered_by_code_and_a_figure_of_speech_is_not(gather):
     assert gather("i can't see any reason to stay alive").reply == wording.IN_DESPAIR
     assert gather("these shoes are killing me").reply is None
+
+
+def test_a_text_to_her_gets_the_news_that_named_her(gather):
+    said = ("My niece Saoirse has just passed her driving test.", "any ideas what to get her?")
+    assert "Saoirse" in wording.notes(gather("write a quick text to her saying well done", *said))

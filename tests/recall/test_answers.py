@@ -93,3 +93,17 @@ def test_an_earlier_reply_is_quoted_in_the_middle_of_a_chat(memory, gather, now)
 def test_an_age_is_not_put_off_to_a_date_that_is_about_something_else(tell, gather):
     tell("09-15 my partner is coming up in November with our daughter Ife, shes 6 and loves trains")
     assert gather("how old is my daughter").answer == "6"
+
+
+def test_the_time_until_a_birthday_counts_to_its_next_day(memory, tell, now):
+    tell("01-05 Ilse's birthday is 20 September.")
+    assert memory.ask("How long until Ilse's birthday?", now).answer == "4 days"
+
+
+def test_a_restated_follow_up_is_shown_with_its_answer_and_only_if_code_has_one(memory, tell, now):
+    tell("09-06 I started at the bakery today.")
+    restated = "How long have I worked at the bakery?"
+    reply = memory.recaller.worked_out(restated, now).reply
+    assert restated in reply and "10 days" in reply
+    assert memory.recaller.worked_out("Where do I work?", now) is None
+    assert memory.recaller.route("how long has that been?", now, "When did I start there?").is_follow_up_for_code
