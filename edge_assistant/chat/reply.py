@@ -113,7 +113,8 @@ class Reply:
         until = "\n" if result else self._sampling.until
         # In prose, it would make up tags like the prompt's.
         is_prose = "wish" in intent.flags or evidence.purpose == "answer" or bool(evidence.memories)
-        banned = (*wording.banned(evidence), *["<"] * is_prose, *[_DISCLAIMER] * ("foreign" not in intent.flags))
+        banned = wording.banned(evidence, is_care="care" in intent.flags)
+        banned += (*["<"] * is_prose, *[_DISCLAIMER] * ("foreign" not in intent.flags))
         not_first = _QUOTES if prompt.now.hints else ()
         sampling = replace(self._sampling, until=until, banned=banned, not_first=not_first)
         yield from _checked(self._reply(prompt, sampling, evidence, intent.at.date()), intent, prompt, evidence)

@@ -22,6 +22,7 @@ _STANDS_ALONE = 0.9  # What the user's own sentence needs in order to stand in f
 _SURE_ALONE = 0.9
 _SURE_OF_WHO = 0.8
 _CLAIMS, _NEVER_SAID = 0.5, 0.05  # The reader's chance that a text gives the user's name or job.
+_SUBJECT_WORDS = 3
 _LINE_WORDS = 20  # A longer line of a list stays as it was written.
 
 
@@ -88,6 +89,7 @@ def extract(exchange: Exchange, models: Specialists) -> Extraction:
         return Extraction()
     is_news = flags["news"] > _NEWS
     drafts = _unmarked(models.summarizer.summarize(exchange.text, exchange.previous, exchange.recaps), exchange)
+    drafts = {_with_its_own_subject(fact, exchange.text): confidence for fact, confidence in drafts.items()}
     telling = max(flags["news"], flags["wish"], flags["correction"])
     may_answer = "?" in (exchange.previous or "") and flags["write"] < _REQUEST  # The router cannot see that question.
     if telling < _TELLS_NOTHING and not may_answer:
@@ -106,6 +108,17 @@ def extract(exchange: Exchange, models: Specialists) -> Extraction:
     if corrects:  # A fact with no word of the correction only repeats the reply that was wrong.
         facts = [fact for fact in facts if content_words(fact) & content_words(exchange.text)]
     return Extraction(facts, corrects, is_news)
+
+
+def _with_its_own_subject(fact: str, text: str) -> str:
+    """The summarizer may put someone from an earlier turn in place of the "we" in "we got married"."""
+    words, typed = fact.rstrip(".").split(), [word.key for word in split_words(text)]
+    for end in range(1, min(_SUBJECT_WORDS, len(words) - 2) + 1):
+        subject, rest = content_words(" ".join(words[:end])), [word.lower() for word in words[end : end + 2]]
+        before = {first for first, *after in zip(typed, typed[1:], typed[2:], strict=False) if after == rest}
+        if subject and not subject & content_words(text) and before in ({"i"}, {"we"}):
+            return f"{before.pop().title()} {' '.join(words[end:])}."
+    return fact
 
 
 def _instead_of_strays(facts: Sequence[str], exchange: Exchange, models: Specialists) -> dict[str, float]:

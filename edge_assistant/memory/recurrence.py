@@ -31,7 +31,15 @@ def occurrences(text: str, dates: Sequence[Period], first: date, last: date) -> 
 
 def next_yearly(text: str, today: date) -> date | None:
     """When a birthday or anniversary that was told without its year next falls."""
-    falls_on = _yearly(text.lower().replace("’", "'"), ())
+    return _next(_yearly(text.lower().replace("’", "'"), ()), today)
+
+
+def anniversary_asked(question: str, first: date, today: date) -> date | None:
+    """When a past day next comes round, if the question names it as a birthday or anniversary."""
+    return _next(_yearly(question.lower(), [Period("", first, first)]), today)
+
+
+def _next(falls_on: _Rule | None, today: date) -> date | None:
     return next(filter(falls_on, (today + timedelta(days) for days in range(366))), None) if falls_on else None
 
 

@@ -126,7 +126,7 @@ def rare_words(finder: Finder, text: str) -> set[str]:
 def for_writing(finder: Finder, intent: Intent, said: Sequence[str]) -> Evidence:
     """The addressee, the matter and an address are often in different messages, so the nearest few are given."""
     name = [Found(Row.of_fact(fact)) for fact in profile.name(finder)]
-    last_said = [Found(Row(text[-_LAST_SAID:], intent.at)) for text in _last_told(finder, said)]
+    last_said = [Found(Row(text[-_LAST_SAID:], intent.at)) for text in last_told(finder, said)]
     if intent.follows:
         return Evidence(tuple(one.row for one in (*name, *last_said)), purpose="write")
     query, rare = finder.query(intent.question, intent.at), rare_words(finder, intent.question)
@@ -145,7 +145,7 @@ def for_writing(finder: Finder, intent: Intent, said: Sequence[str]) -> Evidence
     return Evidence(rows, purpose="write", changed=_belying(changed))
 
 
-def _last_told(finder: Finder, said: Sequence[str]) -> list[str]:
+def last_told(finder: Finder, said: Sequence[str]) -> list[str]:
     """The chat's latest news, or else its last message. The generator has them, but loses sight of who "he" is."""
     news = [text for text in said[-_TURNS:] if finder.routed(text[-_LAST_SAID:]).news > _NEWS]
     return [*(news or said)[-1:]]

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from edge_assistant.recall import blend, wording
+from edge_assistant.recall.advice import last_told
 from edge_assistant.recall.conditions import HEALTH, Known, known_of_anyone, touches_health, with_names
 from edge_assistant.recall.evidence import Evidence, Row
 from edge_assistant.recall.finder import Finder, Found, distinct, stems
@@ -62,10 +63,10 @@ class Candidate(NamedTuple):
         return blend.chance(WEIGHTS, self.signs)
 
 
-def to_heed(finder: Finder, intent: Intent) -> Evidence:
+def to_heed(finder: Finder, intent: Intent, said: Sequence[str]) -> Evidence:
     """The generator may not go on where a request names a hazard, since it would offer the same in disguise."""
     ranked = sorted(candidates(finder, intent), key=lambda one: -one.chance)
-    heeded = _heeded(ranked)
+    heeded = _heeded(ranked) or _just_told(finder, ranked, said)
     risks = _likely_risks(heeded)
     if not heeded or not (risks or touches_health(intent)):
         return Evidence()
@@ -120,6 +121,15 @@ def _heeded(ranked: Sequence[Candidate]) -> list[Candidate]:
     marked = [one for one in likely if one.is_marked]
     sure = [one for one in marked[1:_SHOWN] if one.chance > _ALSO_HEEDED]
     return [*marked[:1], *sure, *(one for one in likely[:1] if not one.is_marked)][:_SHOWN]
+
+
+def _just_told(finder: Finder, ranked: Sequence[Candidate], said: Sequence[str]) -> list[Candidate]:
+    """Right after "my guest is coeliac", a request that runs into that hazard need not say whom it is for."""
+    at_risk = [one for one in ranked if one.is_marked and any(risk.chance > _FORBIDS for risk in one.risks)]
+    latest = last_told(finder, said) if at_risk else []
+    return [
+        one for one in at_risk if (told := finder.store.chats.get(one.found.row.message_id)) and told.text in latest
+    ]
 
 
 def _warned(rows: tuple[Row, ...], warnings: Sequence[str]) -> Evidence:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 _SURE, _SURE_OF_KIND = 0.5, 0.4
 _NOT_YET, _MAY_FOLLOW, _SURELY_MATHS = 0.3, 0.1, 0.9
+_FEW_WORDS = 4
 _FOR_CODE = ("list", "count", "total", "most", "least", "average", "since", "between", "order", "age")
 # A needless "I cannot" spoils a reply, and the fixed instructions also say it. A missed sum is done by guesswork.
 _BARS = {"action": 0.9, "maths": 0.12, "despair": 0.3}
@@ -68,8 +69,8 @@ class Intent:
 
     @property
     def is_follow_up_for_code(self) -> bool:
-        may_follow = bool(self.earlier) and self.chance("follows") > _MAY_FOLLOW
-        return may_follow and self.is_for_code and self.chance("maths") < _SURELY_MATHS
+        may_follow = self.chance("follows") > _MAY_FOLLOW or len(self.text.split()) <= _FEW_WORDS
+        return bool(self.earlier) and may_follow and self.is_for_code and self.chance("maths") < _SURELY_MATHS
 
     @property
     def mark(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from edge_assistant.errors import InputError
+from edge_assistant.inference.words import sentences
 from edge_assistant.memory.search import Search
 from edge_assistant.memory.specialists import Specialists
 from edge_assistant.recall import advice, agenda, care, corrections, profile, talk, timeline, wording
@@ -54,12 +55,22 @@ class Recaller:
         is_request = intent.ask == "none" or bool(intent.flags & {"advice", "care", "danger", "write"})
         if not is_request or intent.ask == "reply":
             evidence = self._answer(_HANDLERS.get(intent.ask, look_up), intent, said)
+            if evidence.reply and not evidence.answer:
+                evidence = self._by_last_sentence(intent, said) or evidence
             is_misrouted = "foreign" in intent.flags and not evidence.answer  # The router reads other languages poorly.
             return Evidence() if is_misrouted else care.guarded(self._finder, evidence)
-        cared = care.to_heed(self._finder, intent)
+        cared = care.to_heed(self._finder, intent, said)
         if not cared.heed:
             return self._finished(self._for_request(intent, said))
         return self._finished(cared if cared.reply else self._beside(cared, intent, said))
+
+    def _by_last_sentence(self, intent: Intent, said: Sequence[str]) -> Evidence | None:
+        """What comes before a question may be about something else, and draw the search away."""
+        *before, last = sentences(intent.text) or [""]
+        alone = self.route(last, intent.at, intent.earlier) if before else None
+        if alone is None or alone.ask not in _HANDLERS or alone.follows:
+            return None
+        return self._answer(_HANDLERS[alone.ask], alone, said)
 
     def _beside(self, cared: Evidence, intent: Intent, said: Sequence[str]) -> Evidence:
         """Beside something to heed, a memory that may not bear on the request only draws the generator away from it."""

@@ -19,6 +19,7 @@ from edge_assistant.recall.tally import (
     COUNTS,
     MAY_COUNT,
     Entry,
+    amounts_alike,
     by_kinship,
     further_amounts,
     is_same_amount,
@@ -52,15 +53,16 @@ def add_up(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     worded = _WAYS[intent.ask](sure) if sure else None
     is_total = intent.ask == "total" and bool(sure)
     further = further_amounts(finder, question, _within(period, judged.entries)) if is_total else []
+    further = [_as_put_right(finder, entry) for entry in further]
     further = [entry for entry in further if not any(is_same_amount(entry, other) for other in (*sure, *doubtful))]
     if worded is None or len(sure) + len(further) < 2 or (intent.follows and not period):
         is_plainly_total = intent.ask == "total" and intent.chance("total") > _PLAINLY and not intent.follows
-        tentative = _tentative_total(within) if is_plainly_total else None
+        tentative = _tentative_total(finder, question, within) if is_plainly_total else None
         return tentative or _for_generator(finder, intent, said, within, worded)
     answer, sentence = worded
     partial = " There may be more: I read only the closest of your messages." if judged.partial else ""
     reply = sentence + _with_further(sure, further) + _doubts(intent.ask, sure, doubtful, answer) + partial
-    rows = dict.fromkeys(row for entry in (*sure, *further, *doubtful) for row in (entry.row, entry.correction) if row)
+    rows = dict.fromkeys(row for entry in (*sure, *further, *doubtful) for row in entry.rows)
     return Evidence(tuple(rows), answer=answer, reply=reply)
 
 
@@ -71,7 +73,9 @@ def _within(period: Period | None, entries: Sequence[Entry]) -> list[Entry]:
 def _holding(finder: Finder, entries: Sequence[Entry], *, is_past: bool) -> list[Entry]:
     """Those that were not undone, with their amounts as corrected."""
     held = [entry for entry in one_item_each(by_kinship(finder, entries)) if _holds(finder, entry, is_past=is_past)]
-    return [_as_put_right(finder, entry) for entry in held]
+    corrected = [_as_put_right(finder, entry) for entry in held]
+    corrections = {entry.correction.message_id for entry in corrected if entry.correction}
+    return [entry for entry in corrected if entry.row.message_id not in corrections]
 
 
 def _sure_and_doubtful(
@@ -79,7 +83,13 @@ def _sure_and_doubtful(
 ) -> tuple[list[Entry], list[Entry]]:
     """Each event or item once."""
     qualifying = [entry for entry in entries if entry.score > COUNTS]
-    firsts = sorted(qualifying, key=lambda entry: (entry.row.said_at, entry.row.fact is not None))  # Own words first.
+
+    def precedence(entry: Entry) -> tuple[datetime, bool, bool]:
+        """The user's own words come before their fact, unless only the fact gave an amount that is needed."""
+        lacks_amount = intent.ask not in ("list", "count") and not (entry.amount or entry.quantity)
+        return entry.row.said_at, lacks_amount, entry.row.fact is not None
+
+    firsts = sorted(qualifying, key=precedence)
     likely = [*firsts, *(entry for entry in entries if MAY_COUNT < entry.score <= COUNTS)]
     kept = once_each(finder, likely, question, by_item=intent.ask == "list")
     if intent.ask == "count":
@@ -128,16 +138,19 @@ def _without_earlier_tallies(finder: Finder, entries: Sequence[Entry], at: datet
     return [entry for entry in entries if entry.row not in outdated]
 
 
-def _tentative_total(within: Sequence[Entry]) -> Evidence | None:
+def _tentative_total(finder: Finder, question: str, within: Sequence[Entry]) -> Evidence | None:
     """Where the reader doubts the best rows alike, code adds them up and says so, since the generator cannot add."""
     alike = [entry for entry in within if entry.score > max(_ALIKE * within[0].score, _WORTH_SHOWING)]
     measured = next(iter(_measured(list({entry.found.source: entry for entry in reversed(alike)}.values()))), [])
     entries = _in_order([entry for entry, _ in measured])
+    if len(entries) == 1:
+        entries = [_as_put_right(finder, entry) for entry in amounts_alike(finder, question, entries[0])]
     if not 2 <= len(entries) <= _TERMS_SHOWN or (worded := _total(entries)) is None:
         return None
-    lines = [f"{wording.short(entry.day)}: {wording.quoted(entry.row)}" for entry in entries]
+    days = {row: entry.day for entry in entries for row in entry.rows}
+    lines = [f"{wording.short(day)}: {wording.quoted(row)}" for row, day in days.items()]
     reply = wording.bulleted(f"I am not sure that all of these count. If they do, the total is {worded[0]}:", lines)
-    return Evidence(tuple(entry.row for entry in entries), answer=worded[0], reply=reply)
+    return Evidence(tuple(days), answer=worded[0], reply=reply)
 
 
 def _in_order(entries: Sequence[Entry]) -> list[Entry]:

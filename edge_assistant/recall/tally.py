@@ -22,7 +22,7 @@ COUNTS, MAY_COUNT = 0.4, 0.12
 FIRST_PAGE, _PAGE, _MOST = 30, 15, 300  # Messages
 _FACTS = 20
 _LIFT = 5  # The most by which a row's score may exceed the reader's.
-_REPEATS, _SUBTRACTS, _ALSO_COUNTS = 0.5, 0.5, 0.9
+_REPEATS, _SUBTRACTS, _ALSO_COUNTS, _AS_LIKELY = 0.5, 0.5, 0.9, 0.1
 _PAIRS_READ, KIN_READ = 60, 12
 
 
@@ -40,6 +40,10 @@ class Entry:
     @property
     def row(self) -> Row:
         return self.found.row
+
+    @property
+    def rows(self) -> list[Row]:
+        return [self.row, *filter(None, [self.correction])]
 
     @property
     def score(self) -> float:
@@ -100,16 +104,31 @@ def one_item_each(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def further_amounts(finder: Finder, question: str, entries: Sequence[Entry]) -> list[Entry]:
-    """The reader marks one amount in a row, so "90 for tyres and 25 for balancing" is read again with only the 25."""
+    """The other amounts that surely count, in rows that do."""
     counting = [entry for entry in entries if entry.score > COUNTS]
-    each = [replace(entry, amount=one) for entry in counting if entry.row.message for one in _alike_amounts(entry)]
-    others = [entry for entry in each if not any(is_same_amount(entry, known) for known in counting)][:KIN_READ]
-    texts = [_with_only_its_amount(entry) for entry in others]
+    others = [one for one in _each_amount(counting) if not any(is_same_amount(one, known) for known in counting)]
+    return [entry for entry, chance in _read_alone(finder, question, others) if chance > _ALSO_COUNTS]
+
+
+def amounts_alike(finder: Finder, question: str, entry: Entry) -> list[Entry]:
+    """Those amounts of one doubtful row that are about as likely to count as its likeliest."""
+    read = _read_alone(finder, question, _each_amount([entry]))
+    return [one for one, chance in read if chance > _AS_LIKELY * max(chance for _, chance in read)]
+
+
+def _each_amount(entries: Sequence[Entry]) -> list[Entry]:
+    """A fact has the same amounts as the words behind it, so each is kept once."""
+    each = [replace(entry, amount=one, correction=None) for entry in entries for one in _alike_amounts(entry)]
+    return [one for place, one in enumerate(each) if not any(is_same_amount(one, other) for other in each[:place])]
+
+
+def _read_alone(finder: Finder, question: str, entries: Sequence[Entry]) -> list[tuple[Entry, float]]:
+    """The reader marks one amount in a row, so "90 for tyres and 25 for balancing" is read again with only the 25."""
+    texts = [_with_only_its_amount(entry) for entry in entries[:KIN_READ]]
     return [
-        entry
-        for entry, text, tally in zip(others, texts, finder.models.reader.tally(question, texts), strict=True)
-        if tally.counts > _ALSO_COUNTS and (read := amount_at(text, tally.amount)) and entry.amount
-        if read.value == entry.amount.value
+        (entry, tally.counts)
+        for entry, text, tally in zip(entries, texts, finder.models.reader.tally(question, texts), strict=False)
+        if (read := amount_at(text, tally.amount)) and entry.amount and read.value == entry.amount.value
     ]
 
 

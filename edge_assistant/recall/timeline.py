@@ -9,7 +9,7 @@ from dateutil.relativedelta import relativedelta
 
 from edge_assistant.memory.amounts import amount_at
 from edge_assistant.memory.dates import periods, spoken
-from edge_assistant.memory.recurrence import next_yearly
+from edge_assistant.memory.recurrence import anniversary_asked, next_yearly
 from edge_assistant.recall import wording
 from edge_assistant.recall.days import UNIT_DAYS, Day, asked_period, before, day_of, span, start_of
 from edge_assistant.recall.evidence import Evidence, Row
@@ -67,6 +67,8 @@ def since(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence:
     length = span(day.likeliest, today, intent.text, exact=day.exact)
     link = "until" if day.likeliest > today else "since"
     sentence = f"That is today, {day}" if day.likeliest == today else f"{_capital(length)}, {link} {day}"
+    if day.stated and day.exact and day.first < today and (coming := anniversary_asked(intent.text, day.first, today)):
+        sentence += f". The next one is on {spoken(coming)}, in {span(today, coming, '')}"
     return _worked_out(length, sentence, [Event(found, day)])
 
 

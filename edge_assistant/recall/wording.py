@@ -71,10 +71,12 @@ def hint(evidence: Evidence) -> str:
     return _HINTS[evidence.purpose]
 
 
-def banned(evidence: Evidence) -> tuple[str, ...]:
-    """Words that the generator may not use."""
+def banned(evidence: Evidence, *, is_care: bool = False) -> tuple[str, ...]:
+    """Words that the generator may not use. A memory that care passed over may still tell of a condition."""
     if evidence.heed and not evidence.urgent:
         return _NOT_IN_WARNINGS
+    if is_care and evidence.rows and evidence.purpose in ("advise", "consider"):
+        return (*_RECITALS, *_NOT_IN_WARNINGS)
     if evidence.purpose != "answer":
         return _RECITALS if evidence.rows else ()
     return (*_PREAMBLES, *_DENIALS) if evidence.answer else _PREAMBLES

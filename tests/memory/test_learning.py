@@ -160,3 +160,9 @@ def test_a_new_date_goes_to_the_plan_that_is_named(memory):
 @pytest.mark.parametrize("text", ["My visa runs out on 2027-05-14.", "wait no the tiles were 435 not 345"])
 def test_dates_and_amounts_are_no_secrets(memory, text):
     assert memory.learner.secrets.find(text) == []
+
+
+def test_we_is_not_taken_for_someone_in_the_last_reply(memory):
+    memory.observe("I'm married to Anjali, and we have a son Rohan who is 6 and has a severe egg allergy.", chat="a")
+    said, reply = "We got married on 14 March 2015, so our anniversary is soon", "How's the egg allergy with Rohan?"
+    assert "We got married on 14 March 2015." in [fact.text for fact in memory.observe(said, chat="a", previous=reply)]

@@ -68,3 +68,10 @@ def test_despair_is_answered_by_code_and_a_figure_of_speech_is_not(gather):
 def test_a_text_to_her_gets_the_news_that_named_her(gather):
     said = ("My niece Saoirse has just passed her driving test.", "any ideas what to get her?")
     assert "Saoirse" in wording.notes(gather("write a quick text to her saying well done", *said))
+
+
+def test_a_guest_of_whom_the_chat_just_told_is_heeded_unnamed(tell, gather):
+    guest = "Lotte from work is coming to dinner, she has a nut allergy"
+    tell(f"09-16 {guest}")
+    assert "nut allergy" in wording.lead(gather("any good dessert ideas?", guest))
+    assert not gather("what wine goes with lamb", guest).heed

@@ -107,3 +107,15 @@ def test_a_restated_follow_up_is_shown_with_its_answer_and_only_if_code_has_one(
     assert restated in reply and "10 days" in reply
     assert memory.recaller.worked_out("Where do I work?", now) is None
     assert memory.recaller.route("how long has that been?", now, "When did I start there?").is_follow_up_for_code
+
+
+def test_an_anniversary_is_also_counted_to_its_next_day(tell, gather):
+    tell("01-05 We got married on 20 September 2015.")
+    assert "20 September 2026, in 4 days" in gather("How long until our wedding anniversary?").reply
+
+
+def test_a_remark_before_a_question_does_not_make_it_never_told(tell, gather):
+    said = ("did 4km this morning, knees are complaining a bit", "I can smell gas in the kitchen")
+    tell(*(f"09-16 {text}" for text in said))
+    evidence = gather("ok false alarm, it was the hob. what did I say about my knees?", *said)
+    assert evidence.reply is None or "knees" in evidence.reply

@@ -90,3 +90,8 @@ def test_a_total_is_worked_out_again_after_more_is_told(tell, gather):
 def test_an_age_that_was_just_told_is_not_doubted(memory, now):
     memory.add("My nephew Ravi turned 7 in June.", now)
     assert memory.ask("How old is Ravi?", now).answer == "7"
+
+
+def test_two_amounts_in_the_only_row_are_added_by_code(tell, gather):
+    tell("09-14 Started jogging again. did 3.2km on Saturday and 4km this morning, knees are complaining a bit")
+    assert "7.2 km" in gather("How far have I run so far?").reply
