@@ -6,6 +6,7 @@ from datetime import date
 from itertools import chain
 from time import perf_counter
 
+from edge_assistant.chat import bans
 from edge_assistant.chat.calculator import as_said, is_grounded, with_present_years, work_out
 from edge_assistant.chat.checks import (
     first_sentence,
@@ -29,8 +30,6 @@ _FOLLOWED_TURNS, _FOLLOWED_LINE = 3, 200
 _UNASKED_SUMS = 4
 _SURELY_A_SUM = 0.9
 _UNCHECKED = "\n\nI could not check that with the calculator."
-_DISCLAIMER = "As"  # With no space before it, as in "As an AI, I cannot".
-_QUOTES = ('"', "“")  # Told how to reply, it may put that reply in quotes, and then every later one.
 _NOT_SURE = "I am not sure what to say to that."
 
 
@@ -111,12 +110,9 @@ class Reply:
             prompt, result = self._calculated(prompt, intent)
         # Past its first line, it tends to work the sum out again by itself, and wrongly.
         until = "\n" if result else self._sampling.until
-        # In prose, it would make up tags like the prompt's.
-        is_prose = "wish" in intent.flags or evidence.purpose == "answer" or bool(evidence.memories)
-        banned = wording.banned(evidence, is_care="care" in intent.flags)
-        banned += (*["<"] * is_prose, *[_DISCLAIMER] * ("foreign" not in intent.flags))
-        not_first = _QUOTES if prompt.now.hints else ()
-        sampling = replace(self._sampling, until=until, banned=banned, not_first=not_first)
+        sampling = replace(
+            self._sampling, until=until, banned=bans.words(intent, evidence), banned_pairs=bans.pairs(intent, evidence)
+        )
         yield from _checked(self._reply(prompt, sampling, evidence, intent.at.date()), intent, prompt, evidence)
         if (
             result and sum_in(prompt.now) != result

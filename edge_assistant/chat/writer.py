@@ -1,6 +1,6 @@
 """The one owner of the generator and its cache. It works on one thread, in the order asked, so turns queue."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ from edge_assistant.chat.prompt import Prompt, stock_hints
 from edge_assistant.errors import EdgeAssistantError
 from edge_assistant.inference.generator import Generator, Interrupt
 from edge_assistant.inference.phrases import Phrase
-from edge_assistant.inference.sampling import Sampler
+from edge_assistant.inference.sampling import START, Sampler
 from edge_assistant.settings import Settings
 
 _ASIDE_TOKENS = 800  # After a primer. A longer text gets no answer, since the chat must then read it too.
@@ -46,11 +46,7 @@ class Sampling:
     limit: int | None = None  # Tokens
     until: str | None = None  # The reply ends before this character.
     banned: tuple[str, ...] = ()  # Words that it may not use. One of several tokens cannot be banned.
-    not_first: tuple[str, ...] = ()  # Likewise, words with which it may not begin.
-
-
-def _single_tokens(words: Iterable[str], generator: Generator) -> list[int]:
-    return [tokens[0] for tokens in map(generator.encode, words) if len(tokens) == 1]
+    banned_pairs: tuple[tuple[str, str], ...] = ()  # The second may not begin after the first, where "" is the start.
 
 
 class Writing:
@@ -245,8 +241,11 @@ class Writer:
         sampler = Sampler(
             temperature=settings.temperature if sampling.temperature is None else sampling.temperature,
             seed=settings.seed if sampling.seed is None else sampling.seed,
-            banned=_single_tokens(sampling.banned, generator),
-            not_first=_single_tokens(sampling.not_first, generator),
+            banned=[word[0] for word in map(generator.encode, sampling.banned) if len(word) == 1],
+            banned_pairs=[
+                (generator.encode(first)[-1] if first else START, generator.encode(second)[0])
+                for first, second in sampling.banned_pairs
+            ],
         )
         room = min(generator.context - len(tokens), sampling.limit or generator.context)
         writing.usage, began = Usage(len(tokens)), 0.0

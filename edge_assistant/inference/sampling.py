@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 _CANDIDATES = 40
 _PHRASE = 3
 _FREE_REPEAT = 8  # Code and names repeat short runs for good reason.
+START = -1  # Stands for the token before a reply's first.
 
 
 class Sampler:
@@ -18,16 +19,16 @@ class Sampler:
         temperature: float = 0.0,
         seed: int | None = None,
         banned: Collection[int] = (),
-        not_first: Collection[int] = (),
+        banned_pairs: Collection[tuple[int, int]] = (),
     ) -> None:
-        self._temperature, self._banned = temperature, dict.fromkeys(banned, np.inf)
-        self._not_first = dict.fromkeys(not_first, np.inf)
+        self._temperature, self._banned, self._pairs = temperature, dict.fromkeys(banned, np.inf), banned_pairs
         self._random = np.random.default_rng(seed)
 
     def choose(self, logits: NDArray[np.float32], reply: Sequence[int]) -> int:
         """Sample among the likeliest tokens. One that repeats the reply is held back."""
         best = np.argpartition(logits, -_CANDIDATES)[-_CANDIDATES:]
-        penalties = (_penalties(reply) if reply else self._not_first) | self._banned
+        last = reply[-1] if reply else START
+        penalties = _penalties(reply) | self._banned | {token: np.inf for first, token in self._pairs if first == last}
         scores = logits[best] - [penalties.get(token, 0.0) for token in best.tolist()]
         return int(best[np.argmax(scores + self._temperature * self._random.gumbel(size=len(best)))])
 

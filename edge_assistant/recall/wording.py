@@ -42,10 +42,6 @@ _HEED = (
     "Say what must be avoided because of what I told you. Then briefly give just one option, with none of that in it."
 )
 HINTS = (*filter(None, _HINTS.values()), _NOTHING_FOUND, _HEED)
-_PREAMBLES = ("Based", " recalled", " recall")
-_RECITALS = ("Based", "Given", "Considering", " earlier", " previous")  # It would go through the memories one by one.
-_DENIALS = (" haven", " didn")  # As in "You haven't told me", which a small generator says even beside the answer.
-_NOT_IN_WARNINGS = (" safe", " safely", " Safe", "Safe", " harmless", " earlier")
 
 
 def notes(evidence: Evidence, *, dated: bool = True) -> str:
@@ -69,17 +65,6 @@ def hint(evidence: Evidence) -> str:
     if evidence.purpose == "answer" and not evidence.rows:
         return _NOTHING_FOUND
     return _HINTS[evidence.purpose]
-
-
-def banned(evidence: Evidence, *, is_care: bool = False) -> tuple[str, ...]:
-    """Words that the generator may not use. A memory that care passed over may still tell of a condition."""
-    if evidence.heed and not evidence.urgent:
-        return _NOT_IN_WARNINGS
-    if is_care and evidence.rows and evidence.purpose in ("advise", "consider"):
-        return (*_RECITALS, *_NOT_IN_WARNINGS)
-    if evidence.purpose != "answer":
-        return _RECITALS if evidence.rows else ()
-    return (*_PREAMBLES, *_DENIALS) if evidence.answer else _PREAMBLES
 
 
 def lead(evidence: Evidence) -> str:

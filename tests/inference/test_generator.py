@@ -9,7 +9,7 @@ from edge_assistant import prepare_opening
 from edge_assistant.inference.generator import Generator, Interrupt
 from edge_assistant.inference.guessing import Guesser
 from edge_assistant.inference.runtime import release_freed_memory
-from edge_assistant.inference.sampling import Sampler
+from edge_assistant.inference.sampling import START, Sampler
 from edge_assistant.paths import generator_folder
 
 
@@ -139,7 +139,7 @@ def test_closing_gives_the_memory_back(model):
         kept[-1].read([1, 2])
 
 
-def test_a_token_that_may_not_come_first_may_come_later():
-    logits, sampler = np.arange(50, dtype=np.float32), Sampler(not_first=[49])
-    assert sampler.choose(logits, []) == 48
+def test_a_token_that_may_not_come_first_or_after_another_may_come_elsewhere():
+    logits, sampler = np.arange(50, dtype=np.float32), Sampler(banned_pairs=[(START, 49), (7, 49)])
+    assert sampler.choose(logits, []) == sampler.choose(logits, [7]) == 48
     assert sampler.choose(logits, [48]) == 49
