@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _MAX_LENGTH = 300  # Characters
 _MAX_BITS = 20_000  # Of a power's result
 _MAX_NUMBER = 1e30
-_COMMON_NUMBERS = [*map(Decimal, (*range(13), 24, 52, 60, 100, 365, 1000)), Decimal("0.5"), Decimal("0.25")]
+_COMMON_NUMBERS = [*map(Decimal, (*range(13), 24, 32, 52, 60, 100, 365, 1000)), Decimal("0.5"), Decimal("0.25")]
 _SPELT_DATE = r"""(?<!["'\d])\d\d? [A-Z][a-z]{2,8}( \d{4})?\b"""
 _SPANS = "minute|hour|day|week|month|year"
 _UNIT_NAMES = {"c": "celsius", "f": "fahrenheit", "st": "stone", "lbs": "pound", "kmh": "kph", "tbs": "tbsp"}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -91,6 +91,13 @@ def drops_negation(written: Sequence[Written], reading: Reading) -> bool:
     copied = {place for key, place in written if key not in STOP_WORDS}
     first = len(reading.source) - len(reading.words)
     return any(_NEGATION.fullmatch(word.key) and place + 1 in copied for place, word in enumerate(reading.words, first))
+
+
+def doubles_negation(written: Sequence[Written]) -> bool:
+    """Whether the fact joins the negations of two clauses, as in "I don't never", which also reverses them."""
+    negations = [index for index, (key, _) in enumerate(written) if _NEGATION.fullmatch(key)]
+    places = [place for _, place in written[negations[0] : negations[-1] + 1]] if negations else []
+    return any(first is None or second != first + 1 for first, second in pairwise(places))
 
 
 def joins(text: str, fact: str) -> int:

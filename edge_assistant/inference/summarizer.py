@@ -21,7 +21,14 @@ from edge_assistant.inference.exchange import (
     sentence_reading,
     sentences_of,
 )
-from edge_assistant.inference.phrasing import MAX_FACT_WORDS, Written, drops_negation, is_grounded, phrase
+from edge_assistant.inference.phrasing import (
+    MAX_FACT_WORDS,
+    Written,
+    doubles_negation,
+    drops_negation,
+    is_grounded,
+    phrase,
+)
 from edge_assistant.inference.runtime import open_session, open_tokenizer
 from edge_assistant.inference.shipped import shipped_model
 from edge_assistant.inference.words import Word, as_typed
@@ -83,8 +90,8 @@ class Summarizer:
         *encoded, lower, bare = self._encoder.run(None, {name: array[None] for name, array in arrays.items()})
         for written, probability in self._decode(source, arrays["words"][:, 1], encoded, insist):
             fact = phrase(written, source, lower[0] > 0, bare[0] > 0)
-            is_faithful = is_grounded(written, reading) and not drops_negation(written, reading)
-            if is_faithful and 1 < len(fact.split()) <= MAX_FACT_WORDS:
+            is_reversed = drops_negation(written, reading) or doubles_negation(written)
+            if is_grounded(written, reading) and not is_reversed and 1 < len(fact.split()) <= MAX_FACT_WORDS:
                 facts[fact] = probability
         return facts
 

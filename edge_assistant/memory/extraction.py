@@ -34,7 +34,7 @@ class Bar(NamedTuple):
 
 
 # For a fact with no joins, with one, and with more. A long message offers more wrong words to join.
-_SHORT = (Bar(0.1, 0.2), Bar(0.1, 0.5))
+_SHORT = (Bar(0.1, 0.2), Bar(0.1, 0.5), Bar(0.2, 0.5))
 _LONG = (Bar(0.3, 0.85), Bar(0.5, 0.85), Bar(0.7, 0.85))
 _PROVED = Bar(0.3, 0.97)  # This is enough anywhere.
 _UNBROKEN = Bar(0.75, 0.4)  # So is this, for an unbroken run of the user's words.

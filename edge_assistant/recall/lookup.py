@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
+from itertools import pairwise
 
 from edge_assistant.memory.search import Query
 from edge_assistant.recall import wording
@@ -18,7 +19,8 @@ FACTS_READ, MESSAGES_READ = 8, 6
 # Scores: at the first, little else is shown; `ask` needs the second; under the third, nothing was told.
 _SURE, _ANSWERS, _MAY_ANSWER = 0.75, 0.7, 0.1
 _RIVAL, _FORMERLY, _WORTH_READING = 0.12, 0.35, 0.05
-_SURELY_PERSONAL = 0.85
+_SURELY_PERSONAL, _CORRECTS = 0.85, 0.5
+_IN_SIGHT = 3  # Turns
 _OUTSIDE, _VAGUE = 0.2, timedelta(days=2)
 _READ_FIRST = 0.1  # Rows whose cosine is further behind the best are read only if none of the others surely answers.
 _NEAR = 0.66  # The cosine under which a row with none of the question's words is not even near it.
@@ -55,13 +57,26 @@ def look_up(finder: Finder, intent: Intent, said: Sequence[str] = (), also: Sequ
     asked = stems(intent.question)
     may_answer = any(one.score > _MAY_ANSWER and asked & stems(one.row.text) for one in ranked)
     is_general = intent.personal < _SURELY_PERSONAL and best is None and not may_answer
-    if is_general or (is_chat_enough and not any(step.is_likely for step in steps)):
+    if is_general:
         return Evidence(purpose="answer")
+    if is_chat_enough and not any(step.is_likely for step in steps):
+        return Evidence(_far_back(finder, ranked, said), purpose="answer")
     if best and "maths" not in intent.flags:  # Each row costs the generator a quarter of a second.
         ranked = [one for place, one in enumerate(ranked) if place < _ALWAYS_SHOWN or one.score > _WORTH_READING]
     linked = [one for step in steps if step.is_likely for one in (step.start, step.end)]
     bridges = [step.start.row for step in steps if step.end.row == best]
     return _evidence(best, [*bridges, *_in_context(finder, ranked, linked)])
+
+
+def _far_back(finder: Finder, ranked: Sequence[Found], said: Sequence[str]) -> tuple[Row, ...]:
+    """The generator overlooks an answer from many turns ago. But it would prefer that row to a later correction."""
+    best = next((one for one in ranked if one.score > _MAY_ANSWER and not one.row.outdated), None)
+    told = finder.store.chats.get(best.row.message_id) if best else None
+    if best is None or told is None or told.text not in said[:-_IN_SIGHT]:
+        return ()
+    since = said[said.index(told.text) :]
+    is_corrected = any(finder.routed(text, earlier).corrects > _CORRECTS for earlier, text in pairwise(since))
+    return () if is_corrected else (best.row,)
 
 
 def _favouring(period: Period, read: Sequence[Found]) -> list[Found]:

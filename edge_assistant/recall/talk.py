@@ -10,6 +10,7 @@ from edge_assistant.inference.words import sentences
 from edge_assistant.memory.dates import spoken
 from edge_assistant.memory.search import redacted
 from edge_assistant.recall import wording
+from edge_assistant.recall.advice import rare_words
 from edge_assistant.recall.days import asked_period
 from edge_assistant.recall.evidence import Evidence, Row
 from edge_assistant.recall.finder import Finder
@@ -36,7 +37,9 @@ def topics(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     on_topic = [message for message, rank in zip(hits, ranks, strict=True) if rank > _ON_TOPIC]
     latest = finder.store.chats.said_between(start, end, _READ)
     openings = list({message.chat_id: message for message in reversed(latest)}.values())
-    for messages in (on_topic, latest[::-1] if len(openings) < 3 else openings):
+    is_in_chat = not period and rare_words(finder, intent.text) & content_words(" ".join(said))
+    recent = [] if is_in_chat else latest[::-1] if len(openings) < 3 else openings
+    for messages in (on_topic, recent):
         within = [
             one for one in messages if start <= one.said_at.timestamp() <= end and one.text not in (*said, intent.text)
         ]

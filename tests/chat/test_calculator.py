@@ -76,6 +76,7 @@ def test_no_text_raises(expression):
 def test_a_factor_from_the_models_memory_is_not_grounded():
     assert is_grounded("212.40 * 1.15 / 6", "£212.40 between six of us, plus 15%")
     assert is_grounded('date("2026-12-25") - today', "days until Christmas?")
+    assert is_grounded("(101.3 - 32) * 5/9", "101.3 F in celsius")
     assert not is_grounded("13 * 14.59", "13 stone in kilos")
 
 

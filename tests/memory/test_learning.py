@@ -145,7 +145,7 @@ def test_a_first_word_is_not_taken_for_the_users_name(memory):
 def test_an_appointment_is_not_taken_for_the_users_job(memory):
     facts = memory.observe("dentist on the 19th at 10:15, and ifes birthday is 2 February")
     assert not any(fact.marks.topic == "work" for fact in facts)
-    assert "teacher" in memory.observe("teacher, 12 years now")[0].text
+    assert "teacher" in memory.observe("teacher, 12 years now")[0].text.lower()
 
 
 def test_a_new_date_goes_to_the_plan_that_is_named(memory):
@@ -166,3 +166,8 @@ def test_we_is_not_taken_for_someone_in_the_last_reply(memory):
     memory.observe("I'm married to Anjali, and we have a son Rohan who is 6 and has a severe egg allergy.", chat="a")
     said, reply = "We got married on 14 March 2015, so our anniversary is soon", "How's the egg allergy with Rohan?"
     assert "We got married on 14 March 2015." in [fact.text for fact in memory.observe(said, chat="a", previous=reply)]
+
+
+def test_the_negations_of_two_clauses_are_not_joined(memory):
+    facts = [fact.text for fact in memory.observe("i dont like mushrooms, never suggest them")]
+    assert facts and not any("don't" in fact and "never" in fact for fact in facts)

@@ -119,3 +119,17 @@ def test_a_remark_before_a_question_does_not_make_it_never_told(tell, gather):
     tell(*(f"09-16 {text}" for text in said))
     evidence = gather("ok false alarm, it was the hob. what did I say about my knees?", *said)
     assert evidence.reply is None or "knees" in evidence.reply
+
+
+def test_an_answer_from_far_back_in_the_chat_is_shown_again_unless_it_was_corrected(tell, gather):
+    told = "mateo has soccer every wednesday at 5 and a dentist appt on the 24th"
+    since, asked = ["name a river", "and another", "write a limerick", "shorter"], "when is that appointment again?"
+    tell(f"09-16 {told}")
+    assert "24th" in gather(asked, told, *since).rows[0].text
+    assert not gather(asked, told, "sorry no, I meant the 25th", *since).rows
+
+
+def test_a_topic_of_this_chat_is_not_looked_for_in_other_chats(tell, gather):
+    asked = "lucia drew on the wall with sharpie. how do i get it off"
+    tell("09-01 What is the capital of Peru?", f"09-16 {asked}")
+    assert gather("what did we talk about earlier re the wall", asked).reply is None
