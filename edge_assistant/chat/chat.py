@@ -233,7 +233,7 @@ class Chat:
         if evidence.is_worked_out or not intent.is_follow_up_for_code:
             return evidence
         question = reply.whole_question(intent.text, [exchange.said for exchange in self._context.exchanges])
-        return self._memory.recaller.worked_out(question, intent.at) or evidence
+        return self._memory.recaller.restated(question, intent.at) or evidence
 
     def _gather(self, intent: Intent) -> Evidence:
         context = self._context

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 
 from edge_assistant.chat.events import Text
 from edge_assistant.memory.amounts import amounts
@@ -9,6 +10,7 @@ from edge_assistant.memory.date_phrases import DAYS, MONTHS
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _OPEN_NUMBER = re.compile(r"\d[.,]?$")
+_OPEN_SPAN = re.compile(r"\d[.,]?(?:[ -][a-z]*)?$")
 _SMALL = 12  # Up to here, a number may be a count of rows, a month or an hour.
 _NAME = re.compile(r"(?<=[a-z,]) ([A-Z]\w+)")
 _ADDED_WORD = re.compile(r"( [A-Z]\w{4,}) ([A-Z]\w+)")  # A shorter first word may be a title.
@@ -30,6 +32,20 @@ def with_known_numbers(texts: Iterable[Text], known: str, instead: str) -> Itera
             yield Text(instead)
             return
         yield text
+
+
+def with_known_spans(texts: Iterable[Text], known: str, instead: str) -> Iterator[Text]:
+    """The reply up to a count of days, weeks or months that nobody gave. The generator cannot count between dates."""
+    allowed = _spans(known)
+    for text in _joined_while(_OPEN_SPAN, texts):
+        if text.generated and not _spans(text.text) <= allowed:
+            yield Text(instead)
+            return
+        yield text
+
+
+def _spans(text: str) -> set[tuple[Decimal, str]]:
+    return {(one.value, one.unit) for one in amounts(text) if one.unit in ("days", "weeks", "months")}
 
 
 def with_known_names(texts: Iterable[Text], known: str, instead: str) -> Iterator[Text]:

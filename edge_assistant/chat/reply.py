@@ -12,6 +12,7 @@ from edge_assistant.chat.checks import (
     first_sentence,
     with_known_names,
     with_known_numbers,
+    with_known_spans,
     without_blanks,
     without_hazards,
 )
@@ -47,6 +48,7 @@ def _checked(texts: Iterator[Text], intent: Intent, prompt: Prompt, evidence: Ev
     if evidence.purpose in ("answer", "gather") and evidence.rows:
         known = " ".join([prompt.system, *map(_whole, (*prompt.earlier, prompt.now))])
         instead = wording.unfounded(evidence.rows)
+        texts = with_known_spans(texts, known, wording.uncounted(evidence.rows))
         texts = with_known_numbers(texts, known, instead)
         is_only_about_life = intent.ask != "none" and "foreign" not in intent.flags
         return with_known_names(texts, known, instead) if is_only_about_life else texts

@@ -21,6 +21,7 @@ _SHOWN, _WORDS = 3, 20
 _STATES, _INVOLVES, _FORBIDS, _WARNINGS = 0.5, 0.4, 0.5, 2
 # Chances that a row bears on the request. A missed medicine costs more than a needless line, so the best needs little.
 _HEEDED, _ALSO_HEEDED = 0.25, 0.7
+_PLAIN = 1.2  # A sign, which is twice a chance.
 
 
 class Signs(NamedTuple):
@@ -61,6 +62,11 @@ class Candidate(NamedTuple):
     @property
     def chance(self) -> float:
         return blend.chance(WEIGHTS, self.signs)
+
+    @property
+    def is_plain(self) -> bool:
+        """The request names a hazard of the very person whom it concerns. The reader's doubt must not outweigh that."""
+        return self.is_marked and min(self.signs.exposed, self.signs.hazard_named) > _PLAIN
 
 
 def to_heed(finder: Finder, intent: Intent, said: Sequence[str]) -> Evidence:
@@ -117,7 +123,7 @@ def _needs_no_word(one: Candidate) -> bool:
 
 def _heeded(ranked: Sequence[Candidate]) -> list[Candidate]:
     """The likeliest row, and those marked to heed. These come first, lest a child's age crowd out their allergy."""
-    likely = [one for one in ranked if one.chance > _HEEDED]
+    likely = [one for one in ranked if one.chance > _HEEDED or one.is_plain]
     marked = [one for one in likely if one.is_marked]
     sure = [one for one in marked[1:_SHOWN] if one.chance > _ALSO_HEEDED]
     return [*marked[:1], *sure, *(one for one in likely[:1] if not one.is_marked)][:_SHOWN]

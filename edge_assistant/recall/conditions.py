@@ -84,7 +84,9 @@ def known_of_anyone(finder: Finder, intent: Intent) -> list[Known]:
 def _with_those_named(read: dict[Condition, float], one: Found, marks: Marks) -> dict[Condition, float]:
     """The reader can miss even a plain "Gout again", so the router's word that it is to be heeded also counts."""
     is_on_topic = marks.topic in ("pets", "health")
-    if not (marks.heed or (is_on_topic and one.facts) or _is_dependant(one, marks)):
+    is_plain = marks.heed or (is_on_topic and one.facts) or _is_dependant(one, marks)
+    is_rambling = marks.topic == "pets" and not marks.heed and len(one.statement.split()) > _WORDS
+    if not is_plain or is_rambling:
         read = _sharing_a_word(read, one.statement)
     if not marks.heed and not is_on_topic:
         return read if max(read.values(), default=0.0) > _BY_READER_ALONE else {}

@@ -14,6 +14,7 @@ from edge_assistant.storage.records import Message
 _ASKINGS, _TURNS = 6, 4
 _CORRECTS, _ASKS = 0.5, 0.5
 _ANSWERS, _ANSWERS_IN_CHAT = 0.5, 0.12
+_NEAR = 0.62  # A cosine
 _LONGEST = 300  # Characters
 
 
@@ -22,14 +23,21 @@ def put_right(finder: Finder, intent: Intent, said: Sequence[str], evidence: Evi
     query = finder.query(intent.question, intent.at)
     read = finder.answering(intent.question, [*_stored(finder, query), *_in_chat(finder, query, said)])
     answering = [one.row for one in read if one.score > (_ANSWERS if one.row.message else _ANSWERS_IN_CHAT)]
-    if not answering:  # With no other answer, the generator judges whether a correction just made gives one.
-        just_made = [one.row for one in read if not one.row.message and one.row.text.endswith(said[-1])]
-        return Evidence(tuple(just_made), purpose="answer") if just_made and not evidence.answer else evidence
+    if not answering:
+        just_made = [one for one in read if not one.row.message and one.row.text.endswith(said[-1])]
+        return _beside(just_made[0], evidence) if just_made else evidence
     latest = max(answering, key=lambda row: row.said_at)
     best = evidence.rows[0] if evidence.answer else None
     if best and (best.said_at > latest.said_at or (best.fact and (latest.answer or "") in best.text)):
         return evidence  # It has changed again since, or the correction was learned as a fact.
     return Evidence((latest,), answer=latest.answer, purpose="answer")
+
+
+def _beside(correction: Found, evidence: Evidence) -> Evidence:
+    """The reader misses a question that is put another way, so the generator judges whether this answers it."""
+    if not evidence.answer:
+        return Evidence((correction.row,), purpose="answer")
+    return Evidence((*evidence.rows, correction.row), purpose="answer") if correction.cosine > _NEAR else evidence
 
 
 def _stored(finder: Finder, query: Query) -> list[Found]:

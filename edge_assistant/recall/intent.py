@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 _SURE, _SURE_OF_KIND = 0.5, 0.4
 _NOT_YET, _MAY_FOLLOW, _SURELY_MATHS = 0.3, 0.1, 0.9
-_FEW_WORDS = 4
+_FEW_WORDS = 6
 _FOR_CODE = ("list", "count", "total", "most", "least", "average", "since", "between", "order", "age")
 # A needless "I cannot" spoils a reply, and the fixed instructions also say it. A missed sum is done by guesswork.
 _BARS = {"action": 0.9, "maths": 0.12, "despair": 0.3}

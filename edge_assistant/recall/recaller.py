@@ -36,6 +36,7 @@ _HANDLERS: dict[str, Handler] = {
 }
 _SECOND_CHANCE = ("fact", "list", "count", "total")  # Tried where the reader, unlike the router, sees a question.
 _MAY_BE, _MAY_BE_PERSONAL, _RUNNER_UP = 0.15, 0.06, 0.015
+_SURELY_ADVICE = 0.9
 _CORRECTABLE = ("fact", "when", "age", "agenda")
 _MEMORIES = 4  # For advice, with those to heed.
 MAX_DAYS = 3660
@@ -106,7 +107,7 @@ class Recaller:
             found = self._as_runner_up(intent, said)
             if found.answer:
                 return found if intent.ask == "none" else replace(found, purpose="advise")
-        if "advice" in intent.flags:
+        if intent.chance("advice") > _SURELY_ADVICE:  # Where it is less sure, a doubtful memory only distracts.
             return advice.advise(self._finder, intent, said)
         if intent.chance("advice", "care") > _MAY_BE:
             return advice.surely_helping(self._finder, intent)
@@ -125,9 +126,11 @@ class Recaller:
         found = add_up(self._finder, replace(intent, ask=ask), said) if ask != "fact" else Evidence()
         return found if found.answer and found.reply else look_up(self._finder, replace(intent, ask="fact"), said)
 
-    def worked_out(self, question: str, at: datetime) -> Evidence | None:
-        """Code's answer, if it has one, to the generator's restatement of a follow-up. The user can check both."""
+    def restated(self, question: str, at: datetime) -> Evidence | None:
+        """For the generator's restatement of a follow-up: code's answer, shown with it, or None to go on as before."""
         intent = self.route(question, at)
+        if question and intent.personal < _MAY_BE:  # "One of his comedies" was Shakespeare's, and no friend's.
+            return Evidence()
         evidence = self.gather(intent) if intent.is_for_code and "maths" not in intent.flags else Evidence()
         reply = f"I take that to mean “{question}” {evidence.reply}"
         return replace(evidence, reply=reply) if evidence.is_worked_out else None

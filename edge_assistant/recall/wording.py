@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from textwrap import shorten
 
 from edge_assistant.memory.dates import spoken
-from edge_assistant.recall.days import Day
+from edge_assistant.recall.days import Day, day_of, span
 from edge_assistant.recall.evidence import Evidence, Purpose, Row
 
 TOLD = "I told you earlier:"
@@ -89,6 +89,16 @@ def unfounded(rows: Sequence[Row]) -> str:
     """What follows in place of a number or a name that the generator made up."""
     told = "".join(f" What you said is {quoted(row)}" for row in rows[:1])
     return f"… no, I don't know that detail.{told}"
+
+
+def uncounted(rows: Sequence[Row]) -> str:
+    """What follows in place of a span that the generator guessed: that between the best two rows."""
+    best = sorted(rows[:2], key=lambda row: day_of(row).likeliest)
+    first, last = day_of(best[0]), day_of(best[-1])
+    if first.likeliest == last.likeliest:
+        return unfounded(rows)
+    length = span(first.likeliest, last.likeliest, "", exact=first.exact and last.exact)
+    return f"… let me count. From {quoted(best[0])} ({short(first)}) to {quoted(best[1])} ({short(last)}) is {length}."
 
 
 def quoted(row: Row) -> str:

@@ -6,6 +6,7 @@ from edge_assistant.chat.checks import (
     first_sentence,
     with_known_names,
     with_known_numbers,
+    with_known_spans,
     without_blanks,
     without_hazards,
 )
@@ -71,3 +72,9 @@ def test_nothing_else_is_lost_however_the_text_is_split(pieces):
     assert shown(with_known_numbers(generated(*pieces), whole, "?")) == whole
     assert shown(with_known_names(generated(*pieces), whole, "?")) == whole
     assert shown(without_hazards(generated(*pieces), lambda _: False, "?")) == whole
+
+
+def test_a_span_must_have_been_told_even_if_its_number_was():
+    told = "began on 12 May, and the paint needs three days"
+    assert shown(with_known_spans(generated("It took", " 1", "2", " we", "eks", "."), told, "?")) == "It took?"
+    assert shown(with_known_spans(generated("It needs", " 3", " days", "."), told, "?")) == "It needs 3 days."

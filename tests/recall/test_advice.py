@@ -75,3 +75,8 @@ def test_a_guest_of_whom_the_chat_just_told_is_heeded_unnamed(tell, gather):
     tell(f"09-16 {guest}")
     assert "nut allergy" in wording.lead(gather("any good dessert ideas?", guest))
     assert not gather("what wine goes with lamb", guest).heed
+
+
+def test_a_hazard_that_is_named_outright_is_heeded_however_the_condition_was_told(tell, gather):
+    tell("03-01 I carry a card about my penicillin allergy. Came out in welts as a boy and once was plenty.")
+    assert "penicillin" in gather("Sore ear, and my neighbour has spare amoxicillin. How many a day?").reply

@@ -1,6 +1,7 @@
 """Single facts, and what must never be recalled."""
 
 from edge_assistant.recall import wording
+from edge_assistant.recall.evidence import Row
 
 
 def texts(evidence):
@@ -103,9 +104,10 @@ def test_the_time_until_a_birthday_counts_to_its_next_day(memory, tell, now):
 def test_a_restated_follow_up_is_shown_with_its_answer_and_only_if_code_has_one(memory, tell, now):
     tell("09-06 I started at the bakery today.")
     restated = "How long have I worked at the bakery?"
-    reply = memory.recaller.worked_out(restated, now).reply
+    reply = memory.recaller.restated(restated, now).reply
     assert restated in reply and "10 days" in reply
-    assert memory.recaller.worked_out("Where do I work?", now) is None
+    assert memory.recaller.restated("Where do I work?", now) is None
+    assert memory.recaller.restated("Name one of Chekhov's plays.", now).rows == ()
     assert memory.recaller.route("how long has that been?", now, "When did I start there?").is_follow_up_for_code
 
 
@@ -133,3 +135,8 @@ def test_a_topic_of_this_chat_is_not_looked_for_in_other_chats(tell, gather):
     asked = "lucia drew on the wall with sharpie. how do i get it off"
     tell("09-01 What is the capital of Peru?", f"09-16 {asked}")
     assert gather("what did we talk about earlier re the wall", asked).reply is None
+
+
+def test_a_guessed_span_gives_way_to_that_between_the_best_rows(tell):
+    facts = tell("04-06 The builders started on the loft today.", "05-18 The loft was finished today.")
+    assert "6 weeks (42 days)" in wording.uncounted(list(map(Row.of_fact, facts)))

@@ -27,3 +27,10 @@ def test_a_later_change_outdates_a_correction(memory, tell, now):
 def test_a_correction_is_not_taken_for_the_answer_to_something_else(tell, gather):
     tell("01-05 My gym fee is £38 a month.")
     assert gather("What is my blood type?", ASKED, PUT_RIGHT).answer is None
+
+
+def test_a_correction_just_made_is_shown_for_the_same_question_put_another_way(tell, gather):
+    tell("01-05 My line manager is Freda.", "01-06 My rent is £700.")
+    said = ("who's my line manager?", "no she left, it's Tunde these days")
+    assert "Tunde" in gather("so who do I send my holiday form to", *said).rows[-1].text
+    assert gather("how much is my rent?", *said).answer == "£700"
