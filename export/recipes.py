@@ -36,4 +36,4 @@ def export_model(name: str, data: Path, output: Path, *, steps: int | None, base
             from edge_assistant.export.generator.export import export_generator
 
             return export_generator(model, public, folder, work, steps=steps)
-    return f"ONNX and torch differ by at most {difference:.4f}."
+    return f"ONNX and torch differ by {difference:.4f}."
