@@ -37,11 +37,7 @@ def with_known_numbers(texts: Iterable[Text], known: str, instead: str) -> Itera
 def with_known_spans(texts: Iterable[Text], known: str, instead: str) -> Iterator[Text]:
     """The reply up to a count of days, weeks or months that nobody gave. The generator cannot count between dates."""
     allowed = _spans(known)
-    for text in _joined_while(_OPEN_SPAN, texts):
-        if text.generated and not _spans(text.text) <= allowed:
-            yield Text(instead)
-            return
-        yield text
+    return _up_to(lambda part: not _spans(part) <= allowed, _joined_while(_OPEN_SPAN, texts), instead)
 
 
 def _spans(text: str) -> set[tuple[Decimal, str]]:
@@ -73,11 +69,7 @@ def without_hazards(texts: Iterable[Text], forbids: Callable[[str], bool], then:
 
     Even after a warning, a small generator talks its way back to the very thing, in a smaller dose or at another hour.
     """
-    for text in _joined_while(_OPEN_SENTENCE, texts):
-        if text.generated and text.text.strip() and forbids(text.text.strip()):
-            yield Text(then)
-            return
-        yield text
+    return _up_to(lambda part: bool(part.strip()) and forbids(part.strip()), _joined_while(_OPEN_SENTENCE, texts), then)
 
 
 def first_sentence(texts: Iterator[Text]) -> Iterator[Text]:
@@ -99,6 +91,14 @@ def without_blanks(texts: Iterable[Text]) -> Iterator[Text]:
 
 def _numbers(text: str) -> set[str]:
     return {number.replace(",", "").removesuffix(".00").lstrip("0") or "0" for number in _NUMBER.findall(text)}
+
+
+def _up_to(is_wrong: Callable[[str], bool], texts: Iterable[Text], instead: str) -> Iterator[Text]:
+    for text in texts:
+        if text.generated and is_wrong(text.text):
+            yield Text(instead)
+            return
+        yield text
 
 
 def _joined_while(is_open: re.Pattern[str], texts: Iterable[Text]) -> Iterator[Text]:

@@ -23,10 +23,7 @@ _MONTHLY = r" (?:of|in) (?:every|each) month"
 def occurrences(text: str, dates: Sequence[Period], first: date, last: date) -> list[date]:
     """The days from `first` to `last` on which a fact recurs, if it does. `dates` are the fact's own."""
     folded = text.lower().replace("’", "'")
-    falls_on = _yearly(folded, dates) or _monthly(folded) or _weekly(folded)
-    if falls_on is None:
-        return []
-    return list(filter(falls_on, (first + timedelta(days) for days in range((last - first).days + 1))))
+    return _days(_yearly(folded, dates) or _monthly(folded) or _weekly(folded), first, last)
 
 
 def next_yearly(text: str, today: date) -> date | None:
@@ -40,7 +37,13 @@ def anniversary_asked(question: str, first: date, today: date) -> date | None:
 
 
 def _next(falls_on: _Rule | None, today: date) -> date | None:
-    return next(filter(falls_on, (today + timedelta(days) for days in range(366))), None) if falls_on else None
+    return min(_days(falls_on, today, today + timedelta(365)), default=None)
+
+
+def _days(falls_on: _Rule | None, first: date, last: date) -> list[date]:
+    if falls_on is None:
+        return []
+    return list(filter(falls_on, (first + timedelta(days) for days in range((last - first).days + 1))))
 
 
 def _yearly(text: str, dates: Sequence[Period]) -> _Rule | None:

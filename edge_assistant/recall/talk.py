@@ -38,8 +38,8 @@ def topics(finder: Finder, intent: Intent, said: Sequence[str] = ()) -> Evidence
     latest = finder.store.chats.said_between(start, end, _READ)
     openings = list({message.chat_id: message for message in reversed(latest)}.values())
     is_in_chat = not period and rare_words(finder, intent.text) & content_words(" ".join(said))
-    recent = [] if is_in_chat else latest[::-1] if len(openings) < 3 else openings
-    for messages in (on_topic, recent):
+    recent = latest[::-1] if len(openings) < 3 else openings
+    for messages in [on_topic] if is_in_chat else [on_topic, recent]:
         within = [
             one for one in messages if start <= one.said_at.timestamp() <= end and one.text not in (*said, intent.text)
         ]

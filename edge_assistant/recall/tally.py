@@ -113,7 +113,8 @@ def further_amounts(finder: Finder, question: str, entries: Sequence[Entry]) -> 
 def amounts_alike(finder: Finder, question: str, entry: Entry) -> list[Entry]:
     """Those amounts of one doubtful row that are about as likely to count as its likeliest."""
     read = _read_alone(finder, question, _each_amount([entry]))
-    return [one for one, chance in read if chance > _AS_LIKELY * max(chance for _, chance in read)]
+    best = max((chance for _, chance in read), default=0.0)
+    return [one for one, chance in read if chance > _AS_LIKELY * best]
 
 
 def _each_amount(entries: Sequence[Entry]) -> list[Entry]:
